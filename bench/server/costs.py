@@ -1,0 +1,99 @@
+"""What commands cost in CPU, and entries in memory."""
+
+import statistics
+import time
+from dataclasses import dataclass, replace
+
+from figures import Figure, MissingCommandError
+from process import Load, Rig, start_server
+
+RUN_MS = 1000
+LARGE_VALUES_BYTES = 256_000_000
+MEMORY_STEPS = (
+    0.63,
+    0.79,
+    1.0,
+)  # evenly spread over one doubling, so no table's fill flatters
+MEMORY_SETTLE_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class Command:
+    """Server CPU for one command, on a server that `fill` has loaded."""
+
+    name: str
+    fill: Load | None
+    template: str
+    reply: str
+    times: float = 1
+    note: str = ""
+    once: bool = False  # the command uses its entry up, so each is visited exactly once
+    connections: int = 32
+    depth: int = 32
+    events: str = ""
+    value_size: int | None = None
+
+    def figures(self) -> list[Figure]:
+        words = [
+            word
+            for word in self.template.split()
+            if word.isupper() and word != "FIELDS"
+        ]
+        parts = [f"`{' '.join(words)}`", self.note, "CPU ns"]
+        return [Figure(", ".join(filter(None, parts)), self.times)]
+
+    def measure(self, rig: Rig) -> list[float]:
+        if self.value_size:
+            entries = min(rig.sizes.entries, LARGE_VALUES_BYTES // self.value_size)
+            rig = replace(
+                rig, sizes=replace(rig.sizes, entries=entries, value=self.value_size)
+            )
+        with start_server(rig) as server:
+            client = server.connect()
+            command = self.template.split()[0]
+            if client.call("COMMAND", "INFO", command) == [None]:
+                raise MissingCommandError(f"no {command} command")
+            if self.fill:
+                server.run(self.fill)
+            if self.events:
+                client.call("CONFIG", "SET", "notify-keyspace-events", self.events)
+            load = Load(self.template, self.reply, self.connections, self.depth)
+            before = server.cpu_ns()
+            commands, _ = (
+                server.run(load) if self.once else server.run(load, milliseconds=RUN_MS)
+            )
+            return [(server.cpu_ns() - before) / commands]
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Growth of the resident set for each entry, less the entry's own name and value."""
+
+    name: str
+    fill: Load
+    subject: str
+    times: float
+
+    def figures(self) -> list[Figure]:
+        return [
+            Figure(f"Resident bytes beyond name and value: {self.subject}", self.times)
+        ]
+
+    def measure(self, rig: Rig) -> list[float]:
+        overheads = []
+        with start_server(rig) as server:
+            empty = server.resident_bytes()
+            loaded = 0
+            for share in MEMORY_STEPS:
+                entries = int(round(rig.sizes.entries * share, -1))
+                # One connection, so that client buffers stay out of the figure.
+                server.run(
+                    replace(self.fill, connections=1, depth=200),
+                    first=loaded,
+                    entries=entries,
+                )
+                loaded = entries
+                time.sleep(MEMORY_SETTLE_SECONDS)
+                each = (server.resident_bytes() - empty) / entries
+                overheads.append(each - rig.sizes.name - rig.sizes.value)
+        return [statistics.mean(overheads)]

@@ -1,0 +1,229 @@
+"""Measures ebuckets-server, Redis and Valkey side by side and prints a Markdown table.
+
+Each figure comes from a fresh server on loopback, with persistence off. The server is pinned to
+one core and its clients to another. Entries have TTLs of 1-2 h and are visited in random order.
+Lower is better; the ratio is the better peer's figure over ours.
+
+  CPU     The server's process CPU clock: all threads, user plus system. A command runs for 1 s,
+          or once for each entry if it uses the entry up, on 32 connections 32 deep. An error
+          reply or an unexpected miss fails the workload.
+  Lag     From a deadline to the kernel's receive stamp on its event, for 1,000 deadlines 1 ms
+          apart. An entry lives through its deadline's own ms, so 1 ms is the floor. An early
+          event fails the workload.
+  Wait    The slowest reply to a client that asks every half ms or so, until the server is quiet.
+          It is noisy on a shared machine: use --repeat, and compare with the noise floor.
+  Bursts  Reclaimed when INFO counts every entry as expired; unfinished after 20 s. The probing
+          client's CPU cost, measured on the idle server, is subtracted.
+  Memory  Growth of the resident set for each entry, as the mean at 63%, 79% and 100% of them.
+
+REDIS_SERVER and VALKEY_SERVER name the peers' programs. Without them scripts/peers installs both.
+The exit status is 1 if a workload failed; a missed target leaves it 0.
+"""
+
+import argparse
+import gc
+import os
+import shutil
+import signal
+import statistics
+import subprocess
+import sys
+import textwrap
+from collections.abc import Callable
+from pathlib import Path
+
+import report
+from client import BenchError
+from figures import MissingCommandError, Workload
+from process import Rig, Sizes
+from report import ABSENT, FAILED, OURS, Row
+from workloads import DEFAULT_GROUPS, GROUPS, MEAN_TIMES, NOISE, SMALL_VALUES, STALLS
+
+ROOT = Path(__file__).resolve().parents[2]
+SERVERS = [OURS, "redis", "valkey"]
+
+
+def at_least(minimum: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if int(text) < minimum:
+            raise argparse.ArgumentTypeError(f"must be {minimum} or more")
+        return int(text)
+
+    return number
+
+
+def parse_arguments() -> argparse.Namespace:
+    listing = [
+        textwrap.fill(
+            " ".join(workload.name for workload in members),
+            width=100,
+            initial_indent=f"  {group:10}",
+            subsequent_indent=" " * 12,
+            break_on_hyphens=False,
+        )
+        for group, members in GROUPS.items()
+    ]
+    parser = argparse.ArgumentParser(
+        prog="bench/run",
+        description=__doc__,
+        epilog="\n".join(["groups and their workloads:", *listing]),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument(
+        "workload",
+        nargs="*",
+        help=f"a workload or group (default: {' '.join(DEFAULT_GROUPS)})",
+    )
+    for flag, minimum, default, meaning in (
+        (
+            "--entries",
+            100,
+            1_000_000,
+            "keys or fields, rounded down to whole hashes of 10",
+        ),
+        ("--name-size", 2, 16, "bytes in a key or field name"),
+        ("--value-size", 1, 16, "bytes in a value"),
+        ("--repeat", 1, 1, "report the median of N runs"),
+    ):
+        text = f"{meaning} (default: {default})"
+        parser.add_argument(
+            flag, type=at_least(minimum), default=default, metavar="N", help=text
+        )
+    parser.add_argument(
+        "--only",
+        action="append",
+        choices=SERVERS,
+        help="measure this server; may be repeated",
+    )
+    parser.add_argument(
+        "--server",
+        metavar="PATH",
+        help="measure this ebuckets-server instead of building one",
+    )
+    parser.add_argument(
+        "--build-dir",
+        type=Path,
+        default=ROOT / "build-bench",
+        metavar="PATH",
+        help="where to build (default: build-bench)",
+    )
+    return parser.parse_intermixed_args()
+
+
+def select_workloads(names: list[str]) -> list[Workload]:
+    known = {
+        member.name: [member] for members in GROUPS.values() for member in members
+    } | GROUPS
+    if unknown := [name for name in names if name not in known]:
+        raise BenchError(f"unknown workload {', '.join(unknown)}; --help lists them")
+    chosen = [workload for name in names for workload in known[name]]
+    if any(workload in STALLS for workload in chosen):
+        chosen.append(NOISE)
+    return list(dict.fromkeys(chosen))
+
+
+def build(folder: Path, with_server: bool) -> None:
+    options = ["-DCMAKE_BUILD_TYPE=Release", "-DEBUCKETS_BENCH=ON"]
+    options.append(f"-DEBUCKETS_SERVER={'ON' if with_server else 'OFF'}")
+    targets = ["ebuckets-load", "ebuckets-server"] if with_server else ["ebuckets-load"]
+    jobs = str(len(os.sched_getaffinity(0)))
+    for step in (
+        ["-S", str(ROOT), "-B", str(folder), *options],
+        ["--build", str(folder), "--parallel", jobs, "--target", *targets],
+    ):
+        cmake = subprocess.run(
+            ["cmake", *step], capture_output=True, text=True, check=False
+        )
+        if cmake.returncode:
+            raise BenchError(f"the build failed:\n{cmake.stdout}{cmake.stderr}")
+
+
+def find_program(server: str, arguments: argparse.Namespace) -> Path:
+    if server == OURS:
+        program = arguments.server or arguments.build_dir / "server/ebuckets-server"
+    elif not (program := os.environ.get(f"{server.upper()}_SERVER")):
+        folder = subprocess.check_output([ROOT / "scripts/peers"], text=True).strip()
+        program = f"{folder}/{server}/bin/{server}-server"
+    if not (found := shutil.which(program)):
+        raise BenchError(f"cannot run {program} as {server}: no such program")
+    return Path(found).absolute()
+
+
+def measure(workload: Workload, rigs: dict[str, Rig], repeat: int) -> list[Row]:
+    runs: dict[str, list[list[float]]] = {server: [] for server in rigs}
+    gaps: dict[str, str] = {}
+    # Servers take turns, so that a slow spell of the machine falls on all of them.
+    for server in list(rigs) * repeat:
+        if server in gaps:
+            continue
+        try:
+            runs[server].append(workload.measure(rigs[server]))
+        except (BenchError, MissingCommandError, OSError) as error:
+            if isinstance(error, MissingCommandError) and server != OURS:
+                gaps[server] = ABSENT
+            else:
+                gaps[server] = FAILED
+                print(f"{workload.name} failed on {server}: {error}", file=sys.stderr)
+        gc.collect()
+    return [
+        Row(
+            "" if index else workload.name,
+            figure,
+            {
+                server: gaps.get(server)
+                or statistics.median(run[index] for run in runs[server])
+                for server in rigs
+            },
+        )
+        for index, figure in enumerate(workload.figures())
+    ]
+
+
+def compare(arguments: argparse.Namespace) -> bool:
+    """Prints the table. Returns whether every workload ran."""
+    workloads = select_workloads(arguments.workload or DEFAULT_GROUPS)
+    servers = [server for server in SERVERS if server in (arguments.only or SERVERS)]
+    cores = sorted(os.sched_getaffinity(0))
+    if len(cores) < 2:
+        raise BenchError("needs two cores: one for the server and one for its clients")
+    build(arguments.build_dir, with_server=OURS in servers and not arguments.server)
+    driver = arguments.build_dir / "bench/server/ebuckets-load"
+    sizes = Sizes(
+        arguments.entries // 10 * 10, arguments.name_size, arguments.value_size
+    )
+    rigs = {
+        name: Rig(find_program(name, arguments), driver, cores[-1], sizes)
+        for name in servers
+    }
+
+    os.sched_setaffinity(0, {cores[0]})
+    gc.disable()  # a collection must not land inside a timed wait
+    runs = f"median of {arguments.repeat} runs" if arguments.repeat > 1 else "one run"
+    print(
+        f"{sizes.entries:,} entries, {sizes.name} B names, {sizes.value} B values; {runs}.\n"
+    )
+    report.print_header(servers)
+    rows: dict[Workload, list[Row]] = {}
+    for workload in workloads:
+        rows[workload] = measure(workload, rigs, arguments.repeat)
+        for row in rows[workload]:
+            report.print_row(row, row.ratio())
+    if all(workload in rows for workload in SMALL_VALUES):
+        report.print_mean([rows[workload][0] for workload in SMALL_VALUES], MEAN_TIMES)
+    return all(FAILED not in first.values.values() for first, *_ in rows.values())
+
+
+def main() -> int:
+    # Unwind on SIGTERM as on Ctrl-C, so that no server is left running.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return 0 if compare(parse_arguments()) else 1
+    except (BenchError, OSError, subprocess.CalledProcessError) as error:
+        print(f"bench/run: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
+
+
+if __name__ == "__main__":
+    sys.exit(main())

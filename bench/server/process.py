@@ -1,0 +1,164 @@
+"""A server under test, and the load driver that is aimed at it."""
+
+import ctypes
+import os
+import socket
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from client import BenchError, Client
+
+START_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Sizes:
+    entries: int
+    name: int
+    value: int
+
+
+@dataclass(frozen=True)
+class Load:
+    """A command template (see load.c) and how its replies begin.
+
+    `reply` has a word for each RESP line. A last word that is only a type matches any value.
+    """
+
+    template: str
+    reply: str
+    connections: int = 32
+    depth: int = 32
+
+
+@dataclass(frozen=True)
+class Rig:
+    """What it takes to measure one server."""
+
+    program: Path
+    driver: Path
+    core: int
+    sizes: Sizes
+
+
+@contextmanager
+def running(
+    command: list[str], core: int | None = None
+) -> Iterator[subprocess.Popen[str]]:
+    """A child process that does not outlive the block."""
+    own_cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        # Affinity is inherited, so every thread the child starts is pinned.
+        os.sched_setaffinity(0, own_cores if core is None else {core})
+        try:
+            child = subprocess.Popen(
+                command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+            )
+            stack.enter_context(child)
+            stack.callback(child.kill)
+        finally:
+            os.sched_setaffinity(0, own_cores)
+        yield child
+
+
+def finish(driver: subprocess.Popen[str]) -> tuple[int, int]:
+    """Waits for a load driver. Returns the commands answered and the ns they took."""
+    output, _ = driver.communicate()
+    if driver.returncode:
+        raise BenchError(
+            output.strip() or f"the driver ended with status {driver.returncode}"
+        )
+    commands, elapsed = output.split()
+    return int(commands), int(elapsed)
+
+
+class Server:
+    def __init__(self, rig: Rig, pid: int, port: int, stack: ExitStack) -> None:
+        self.rig = rig
+        self.pid = pid
+        self.port = port
+        self.stack = stack
+        self.loads_started = 0
+        self.cpu_clock = ctypes.c_int()
+        if ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(self.cpu_clock)):
+            raise BenchError("cannot read the server's CPU clock")
+
+    def connect(self) -> Client:
+        return self.stack.enter_context(closing(Client(self.port)))
+
+    def cpu_ns(self) -> int:
+        """User and system time of all the server's threads."""
+        return time.clock_gettime_ns(self.cpu_clock.value)
+
+    def resident_bytes(self) -> int:
+        rollup = Path(f"/proc/{self.pid}/smaps_rollup").read_text().split()
+        return int(rollup[rollup.index("Rss:") + 1]) * 1024
+
+    def run(self, load: Load, **options: int) -> tuple[int, int]:
+        return finish(self._start_driver(load, options))
+
+    def run_behind(self, load: Load, **options: int) -> subprocess.Popen[str]:
+        """Starts a load that gives up the clients' core the moment this process wants it."""
+        driver = self._start_driver(load, options)
+        os.sched_setscheduler(driver.pid, os.SCHED_IDLE, os.sched_param(0))
+        return driver
+
+    def _start_driver(
+        self, load: Load, options: dict[str, int]
+    ) -> subprocess.Popen[str]:
+        self.loads_started += 1
+        sizes = self.rig.sizes
+        lines = load.reply.replace("{size}", str(sizes.value)).split()
+        settings = {
+            "port": self.port,
+            "entries": sizes.entries,
+            "name-size": sizes.name,
+            "value-size": sizes.value,
+            "connections": load.connections,
+            "depth": load.depth,
+            "seed": self.loads_started,  # no load visits entries in the order they were made
+            "expect": "".join(line + "\r\n" * (len(line) > 1) for line in lines),
+            **options,
+        }
+        flags = [f"--{name}={value}" for name, value in settings.items()]
+        command = [str(self.rig.driver), *flags, "--", *load.template.split()]
+        return self.stack.enter_context(running(command))
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def await_listening(child: subprocess.Popen[str], port: int) -> None:
+    give_up = time.monotonic() + START_SECONDS
+    while child.poll() is None:
+        try:
+            with closing(Client(port)) as client:
+                client.call("PING")
+            return
+        except ConnectionError:
+            if time.monotonic() > give_up:
+                raise BenchError(
+                    f"the server did not listen in {START_SECONDS} s"
+                ) from None
+            time.sleep(0.005)
+    raise BenchError(f"the server did not start: {child.communicate()[0].strip()}")
+
+
+@contextmanager
+def start_server(rig: Rig) -> Iterator[Server]:
+    """A fresh, empty server on its own core, with persistence off."""
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        port = free_port()
+        command = [str(rig.program), "--bind", "127.0.0.1", "--port", str(port)]
+        command += ["--dir", folder, "--save", "", "--appendonly", "no"]
+        child = stack.enter_context(running(command, rig.core))
+        await_listening(child, port)
+        yield Server(rig, child.pid, port, stack)

@@ -1,0 +1,170 @@
+"""Every workload, as data. load.c lists the placeholders that a template may use."""
+
+from costs import Command, Memory
+from figures import Workload
+from lateness import DeadKeys, Lag
+from process import Load
+from stalls import Burst, Flush, Noise, Resize
+
+KEYS = Load("SET {key} {value} PX {ttl}", "+OK")
+PLAIN_KEYS = Load("SET {key} {value}", "+OK")
+COUNTERS = Load("SET {key} 1000000000 PX {ttl}", "+OK")
+HASHES = Load("HSETEX {hash} PX {ttl} FIELDS 1 {field} {value}", ":1")
+PLAIN_HASHES = Load("HSET {hash} {field} {value}", ":1")
+HASH_COUNTERS = Load("HSETEX {hash} PX {ttl} FIELDS 1 {field} 1000000000", ":1")
+BIG_HASH = Load("HSETEX big PX {ttl} FIELDS 1 {key} {value}", ":1")
+PLAIN_BIG_HASH = Load("HSET big {key} {value}", ":1")
+
+SHORT_KEY = "SET {name} value PXAT {deadline}"
+SHORT_FIELD = "HSETEX {name} PXAT {deadline} FIELDS 1 field value"
+DUE_KEYS = Load("SET {key} {value} PXAT {deadline}", "+OK")
+DUE_FIELDS = Load("HSETEX big PXAT {deadline} FIELDS 1 {key} {value}", ":")
+FIELD_COUNTERS = ("expired_subkeys", "expired_fields")
+
+VALUE = "${size}"
+SET_PX = KEYS.template
+FIELD = "FIELDS 1 {field}"
+TEN_KEYS = " {any}" * 10
+TEN_PAIRS = " {any} {value}" * 10
+FAR_SECONDS = 4102444800  # the year 2100
+FAR_MS = FAR_SECONDS * 1000
+
+# A row to a line reads better than the formatter's wrapping.
+# fmt: off
+LAG: list[Workload] = [
+    Lag("lag-keys", KEYS, SHORT_KEY, "expired"),
+    Lag("lag-keys-loaded", KEYS, SHORT_KEY, "expired", loaded=True),
+    Lag("lag-fields", HASHES, SHORT_FIELD, "hexpired"),
+    Lag("lag-fields-loaded", HASHES, SHORT_FIELD, "hexpired", loaded=True),
+    DeadKeys("dead-keys", KEYS, 100),
+]
+
+STALLS: list[Workload] = [
+    Burst("burst-keys", "All keys", DUE_KEYS, ("expired_keys",), (8, 3, 15)),
+    Burst("burst-fields", "All fields of one hash", DUE_FIELDS, FIELD_COUNTERS, (20, 3, 5)),
+    Resize("resize", KEYS, Load("DEL {key}", ":1")),
+    Flush("flushall", KEYS),
+]
+NOISE = Noise("noise")
+
+COMMANDS: list[Workload] = [
+    Command("set-px", KEYS, SET_PX, "+OK", 3, "overwriting"),
+    Command("set-px-fresh", None, SET_PX, "+OK", 3, "fresh keys", once=True),
+    Command("get", KEYS, "GET {key}", VALUE, 2),
+    Command("pexpire", KEYS, "PEXPIRE {key} {ttl}", ":1", 2),
+    Command("getex", KEYS, "GETEX {key} PX {ttl}", VALUE, 2),
+    Command("pttl", KEYS, "PTTL {key}", ":", 2),
+    Command("del", KEYS, "DEL {key}", ":1", 2, once=True),
+    Command("hsetex", HASHES, HASHES.template, ":1", 3, "hashes of 10"),
+    Command("hpexpire", HASHES, "HPEXPIRE {hash} {ttl} " + FIELD, "*1 :1", 3),
+    Command("hget", HASHES, "HGET {hash} {field}", VALUE, 2),
+    Command("hgetall", HASHES, "HGETALL {hash}", "*20", 2),
+    Command("get-unpipelined", KEYS, "GET {key}", VALUE, 1.2, "64 connections, no pipelining", connections=64, depth=1),
+    Command("set-unpipelined", PLAIN_KEYS, PLAIN_KEYS.template, "+OK", 1.2, "64 connections, no pipelining", connections=64, depth=1),
+]
+
+MEMORY: list[Workload] = [
+    Memory("memory-keys", KEYS, "key with TTL", 1.75),
+    Memory("memory-plain-keys", PLAIN_KEYS, "key without", 1.25),
+    Memory("memory-fields", HASHES, "field with TTL, hashes of 10", 1.4),
+    Memory("memory-big-hash", BIG_HASH, "field with TTL, one hash", 1.5),
+]
+
+# Judged one by one, and by their geometric mean.
+SMALL_VALUES: list[Workload] = [
+    Command("set", PLAIN_KEYS, PLAIN_KEYS.template, "+OK"),
+    Command("set-nx", None, SET_PX + " NX", "+OK", once=True),
+    Command("set-get", KEYS, "SET {key} {value} GET KEEPTTL", VALUE),
+    Command("set-events", KEYS, SET_PX, "+OK", note="events on", events="KEA"),
+    Command("setnx", None, "SETNX {key} {value}", ":1", once=True),
+    Command("setex", KEYS, "SETEX {key} {seconds} {value}", "+OK"),
+    Command("psetex", KEYS, "PSETEX {key} {ttl} {value}", "+OK"),
+    Command("get-miss", KEYS, "GET {other}", "$-1", note="a miss"),
+    Command("getset", PLAIN_KEYS, "GETSET {key} {value}", VALUE),
+    Command("getdel", KEYS, "GETDEL {key}", VALUE, once=True),
+    Command("mget", KEYS, "MGET" + TEN_KEYS, "*10", note="10 keys"),
+    Command("mset", PLAIN_KEYS, "MSET" + TEN_PAIRS, "+OK", note="10 keys"),
+    Command("msetnx", None, "MSETNX {key} {value} {other} {value}", ":1", note="2 keys", once=True),
+    Command("msetex", KEYS, "MSETEX 10" + TEN_PAIRS + " PX {ttl}", ":1", note="10 keys"),
+    Command("incr", COUNTERS, "INCR {key}", ":"),
+    Command("decr", COUNTERS, "DECR {key}", ":"),
+    Command("incrby", COUNTERS, "INCRBY {key} 7", ":"),
+    Command("decrby", COUNTERS, "DECRBY {key} 7", ":"),
+    Command("incrbyfloat", COUNTERS, "INCRBYFLOAT {key} 0.25", "$"),
+    Command("increx", COUNTERS, "INCREX {key} PX {ttl}", "*2"),
+    Command("append", KEYS, "APPEND {key} {value}", ":", once=True),
+    Command("strlen", KEYS, "STRLEN {key}", ":{size}"),
+    Command("getrange", KEYS, "GETRANGE {key} 0 0", "$1"),
+    Command("setrange", KEYS, "SETRANGE {key} 0 x", ":{size}"),
+    Command("lcs", KEYS, "LCS {key} {any} LEN", ":{size}"),
+    Command("digest", KEYS, "DIGEST {key}", "$16"),
+    Command("delex", KEYS, "DELEX {key} IFEQ {value}", ":1", once=True),
+    Command("exists", KEYS, "EXISTS {key}", ":1"),
+    Command("type", KEYS, "TYPE {key}", "+string"),
+    Command("touch", KEYS, "TOUCH {key}", ":1"),
+    Command("unlink", KEYS, "UNLINK {key}", ":1", once=True),
+    Command("rename", KEYS, "RENAME {key} {other}", "+OK", once=True),
+    Command("renamenx", KEYS, "RENAMENX {key} {other}", ":1", once=True),
+    Command("copy", KEYS, "COPY {key} {other}", ":1", once=True),
+    Command("move", KEYS, "MOVE {key} 1", ":1", once=True),
+    Command("scan", KEYS, "SCAN {cursor}", "*2"),
+    Command("keys", KEYS, "KEYS nothing*", "*0", note="no match", connections=1, depth=1),
+    Command("randomkey", KEYS, "RANDOMKEY", "$"),
+    Command("dbsize", KEYS, "DBSIZE", ":"),
+    Command("expire", KEYS, "EXPIRE {key} {seconds}", ":1"),
+    Command("expire-first", PLAIN_KEYS, "EXPIRE {key} {seconds}", ":1", note="a first TTL", once=True),
+    Command("expireat", KEYS, f"EXPIREAT {{key}} {FAR_SECONDS}", ":1", once=True),
+    Command("pexpireat", KEYS, f"PEXPIREAT {{key}} {FAR_MS}", ":1", once=True),
+    Command("ttl", KEYS, "TTL {key}", ":"),
+    Command("expiretime", KEYS, "EXPIRETIME {key}", ":"),
+    Command("pexpiretime", KEYS, "PEXPIRETIME {key}", ":"),
+    Command("persist", KEYS, "PERSIST {key}", ":1", once=True),
+    Command("hset", PLAIN_HASHES, PLAIN_HASHES.template, ":0", note="overwriting"),
+    Command("hset-fresh", None, PLAIN_HASHES.template, ":1", note="fresh fields", once=True),
+    Command("hsetnx", None, "HSETNX {hash} {field} {value}", ":1", once=True),
+    Command("hmset", PLAIN_HASHES, "HMSET {hash}" + " {field} {value}" * 3, "+OK", note="3 fields"),
+    Command("hmget", HASHES, "HMGET {hash}" + " {field}" * 3, "*3", note="3 fields"),
+    Command("hdel", HASHES, "HDEL {hash} {field}", ":1", once=True),
+    Command("hgetdel", HASHES, "HGETDEL {hash} " + FIELD, "*1 " + VALUE, once=True),
+    Command("hgetex", HASHES, "HGETEX {hash} PX {ttl} " + FIELD, "*1 " + VALUE),
+    Command("hincrby", HASH_COUNTERS, "HINCRBY {hash} {field} 7", ":"),
+    Command("hincrbyfloat", HASH_COUNTERS, "HINCRBYFLOAT {hash} {field} 0.25", "$"),
+    Command("hexists", HASHES, "HEXISTS {hash} {field}", ":1"),
+    Command("hlen", HASHES, "HLEN {hash}", ":10"),
+    Command("hstrlen", HASHES, "HSTRLEN {hash} {field}", ":{size}"),
+    Command("hkeys", HASHES, "HKEYS {hash}", "*10"),
+    Command("hvals", HASHES, "HVALS {hash}", "*10"),
+    Command("hrandfield", HASHES, "HRANDFIELD {hash}", "$"),
+    Command("hscan", HASHES, "HSCAN {hash} 0", "*2"),
+    Command("hexpire", HASHES, "HEXPIRE {hash} {seconds} " + FIELD, "*1 :1"),
+    Command("hexpireat", HASHES, f"HEXPIREAT {{hash}} {FAR_SECONDS} {FIELD}", "*1 :1", once=True),
+    Command("hpexpireat", HASHES, f"HPEXPIREAT {{hash}} {FAR_MS} {FIELD}", "*1 :1", once=True),
+    Command("httl", HASHES, "HTTL {hash} " + FIELD, "*1 :"),
+    Command("hpttl", HASHES, "HPTTL {hash} " + FIELD, "*1 :"),
+    Command("hexpiretime", HASHES, "HEXPIRETIME {hash} " + FIELD, "*1 :"),
+    Command("hpexpiretime", HASHES, "HPEXPIRETIME {hash} " + FIELD, "*1 :"),
+    Command("hpersist", HASHES, "HPERSIST {hash} " + FIELD, "*1 :1", once=True),
+    Command("hget-big", BIG_HASH, "HGET big {key}", VALUE, note="one hash"),
+    Command("hset-big", PLAIN_BIG_HASH, PLAIN_BIG_HASH.template, ":0", note="one hash"),
+    Command("hsetex-big", BIG_HASH, BIG_HASH.template, ":1", note="one hash"),
+    Command("publish", None, "PUBLISH {key} {value}", ":0", note="no subscriber"),
+    Command("ping", None, "PING", "+PONG"),
+]
+MEAN_TIMES = 2
+
+LARGE_VALUES: list[Workload] = [
+    Command("set-1k", KEYS, SET_PX, "+OK", note="1 KB values", value_size=1000),
+    Command("get-1k", KEYS, "GET {key}", VALUE, note="1 KB values", value_size=1000),
+    Command("set-100k", KEYS, SET_PX, "+OK", note="100 KB values, 4 deep", value_size=100_000, depth=4),
+    Command("get-100k", KEYS, "GET {key}", VALUE, note="100 KB values, 4 deep", value_size=100_000, depth=4),
+]
+# fmt: on
+
+GROUPS: dict[str, list[Workload]] = {
+    "lag": LAG,
+    "stalls": [*STALLS, NOISE],
+    "commands": COMMANDS,
+    "memory": MEMORY,
+    "breadth": SMALL_VALUES + LARGE_VALUES,
+}
+DEFAULT_GROUPS = ["lag", "stalls", "commands", "memory"]
