@@ -1,0 +1,146 @@
+"""Plays the same requests to two servers and finds where they first disagree."""
+
+from typing import NamedTuple
+
+from tests.differential import views
+from tests.differential.differences import overlook_differences
+from tests.differential.families.server import ALL_EVENTS
+from tests.differential.registry import GENERATORS, name_of
+from tests.differential.script import step
+from tests.support.resp import encode
+
+# Follows every request, so that any number of replies can be told from the next request's.
+MARK = b"end-of-step"
+PING_MARK = encode("PING", MARK)
+SHRINK_BUDGET_STEPS = 60_000
+
+
+class Outcome(NamedTuple):
+    replies: list
+    events: list
+    messages: list  # what the subscriber received
+
+
+class Mismatch(NamedTuple):
+    steps: list  # the last one shows it
+    ours: Outcome
+    theirs: Outcome
+
+    def __str__(self):
+        lines = [f"  {each!s:.600}" for each in self.steps[-40:]]
+        for part, ours, theirs in zip(Outcome._fields, self.ours, self.theirs, strict=True):
+            if ours != theirs:
+                lines += [f"{part}:", f"  ours:  {ours!r:.900}", f"  Redis: {theirs!r:.900}"]
+        return "\n".join(lines)
+
+
+def read_to_mark(connection):
+    replies = []
+    while (reply := connection.read()).plain() not in (MARK, [b"pong", MARK]):
+        replies.append(reply)
+    return replies
+
+
+class Side:
+    """One server, with a client that works, one that subscribes and one that hears all events."""
+
+    def __init__(self, server):
+        self.server = server
+        self.clients = {}
+
+    def reset(self, protocol):
+        for name in ("main", "subscriber", "listener"):
+            self.reconnect(name)
+            self.clients[name].call("HELLO", protocol)
+        self.clients["listener"].call("PSUBSCRIBE", "__*")
+        main = self.clients["main"]
+        main.call("FLUSHALL")
+        main.call("CONFIG", "SET", "notify-keyspace-events", ALL_EVENTS, "active-expire-effort", 1)
+        main.call("CONFIG", "RESETSTAT")
+
+    def reconnect(self, name):
+        if old := self.clients.get(name):
+            old.write(encode("QUIT"))
+            old.read_until_closed()
+            old.close()
+        self.clients[name] = self.server.connect()
+
+    def send(self, request):
+        self.clients[request.client].write(encode(*request.words) + PING_MARK)
+
+    def outcome(self, request):
+        client, name = self.clients[request.client], name_of(request.words)
+        if name == "quit":
+            replies = self.clients.pop(request.client).read_until_closed()
+            client.close()
+            self.reconnect(request.client)
+        else:
+            replies = read_to_mark(client)
+        bystanders = self.clients["listener"], self.clients["subscriber"]
+        for bystander in bystanders:
+            bystander.write(PING_MARK)
+        events, messages = map(read_to_mark, bystanders)
+        view = GENERATORS[name].view if name in GENERATORS else views.exact
+        seen = [r if r.kind == "-" else view(r, request.words, client) for r in replies]
+        return Outcome(seen, [tuple(event.plain()[2:]) for event in events], messages)
+
+
+class Comparison:
+    def __init__(self, ours, theirs):
+        self.sides = Side(ours), Side(theirs)
+
+    def reset(self, protocol):
+        for side in self.sides:
+            side.reset(protocol)
+
+    def play(self, request):
+        for side in self.sides:
+            side.send(request)
+        return [side.outcome(request) for side in self.sides]
+
+    def first_mismatch(self, steps, protocol):
+        self.reset(protocol)
+        played = []
+        for request in steps:
+            played.append(request)
+            ours, theirs = (overlook_differences(request.words, o) for o in self.play(request))
+            if ours != theirs:
+                return Mismatch(played, ours, theirs)
+        return None
+
+    def then_read_everything(self, steps):
+        """Yields `steps`, then requests that read back all that Redis holds by then."""
+        yield from steps
+        yield step("INFO", "keyspace")
+        for database in range(16):
+            yield step("SELECT", database)
+            yield step("KEYS", "*")
+            for key in self.ask_redis("KEYS", "*"):
+                yield step("PEXPIRETIME", key)
+                if self.ask_redis("TYPE", key) == b"string":
+                    yield step("GET", key)
+                else:
+                    fields = self.ask_redis("HKEYS", key)
+                    yield step("HGETALL", key)
+                    yield step("HPEXPIRETIME", key, "FIELDS", len(fields), *fields)
+
+    def ask_redis(self, *words):
+        return self.sides[1].clients["main"].call(*words).plain()
+
+    def shrink(self, mismatch, protocol):
+        """Drops ever smaller runs of steps for as long as the last step still disagrees."""
+        budget = SHRINK_BUDGET_STEPS
+        run = len(mismatch.steps)
+        while run and budget > 0:
+            start = 0
+            while start < len(mismatch.steps) - 1 and budget > 0:
+                *setup, last = mismatch.steps
+                fewer = [*setup[:start], *setup[start + run :], last]
+                budget -= len(fewer)
+                found = self.first_mismatch(fewer, protocol)
+                if found and found.steps[-1] is last:
+                    mismatch = found
+                else:
+                    start += run
+            run //= 2
+        return mismatch

@@ -1,0 +1,59 @@
+import re
+
+from tests.differential import views
+from tests.differential.registry import command
+
+ALL_EVENTS = "AKEmnocSTIV"
+SETTINGS = ["databases", "active-expire-effort", "appendonly", "save", "notify-keyspace-events"]
+SHARED_INFO = re.compile(rb"^(?:db\d+:keys=\d+,expires=\d+|keyspace_misses:\d+)", re.MULTILINE)
+
+
+def event_flags(d):
+    some = "".join(d.sample("Ag$lshzxeKEtmdnocaSTIV", d.randrange(16)))
+    return d.mostly(ALL_EVENTS, [some, some, some, "Q"], 0.4)
+
+
+def config_set_arguments(d):
+    return d.options(
+        [["active-expire-effort", d.pick(1, 10, 0, 11, "x")]],
+        [["appendonly", d.pick("no", "NO", "x")], ["databases", 4], ["no-such-setting", 1]],
+        always=[["notify-keyspace-events", event_flags(d)]],
+    )
+
+
+def getkeys_arguments(d):
+    return d.pick(
+        *(["GET", "k"], ["GET"], ["PING"], ["nothing", "k"], ["MSET", "a", 1, "b", 2]),
+        *(["MSETEX", d.pick(1, 2, 3, "x"), "a", 1, "b", 2], ["DEL", "a", "b"], ["COPY", "a", "b"]),
+    )
+
+
+def shared_info(reply, words, connection):
+    return reply.kind, SHARED_INFO.findall(reply.value)
+
+
+def clock(reply, words, connection):
+    seconds, microseconds = reply.plain()
+    now = views.Near(int(seconds), views.CLOCK_SLACK_MS // 1000)
+    return [item.kind for item in reply.value], now, 0 <= int(microseconds) < 10**6
+
+
+command("config|set", config_set_arguments, weight=0.5)
+command(
+    "config|get",
+    lambda d: d.several(lambda: d.mostly(d.choice(SETTINGS), ["DATABASES", "databa?es", "x"], 0.3)),
+    view=views.unordered_pairs,
+    weight=0.4,
+)
+command("config|resetstat", weight=0.1)
+command("info", lambda d: d.pick([], ["keyspace"], ["STATS", "x"]), view=shared_info, weight=0.4)
+command("time", view=clock, weight=0.1)
+command("command command|count", view=views.kind_only, weight=0.03)
+command("command|getkeys", getkeys_arguments, weight=0.2)
+# Only what is refused, so that the servers keep running.
+command(
+    "shutdown",
+    lambda d: d.pick(["x"], ["ABORT"], ["ABORT", "NOW"], ["SAVE", "NOSAVE"]),
+    weight=0.1,
+    damaged=False,
+)

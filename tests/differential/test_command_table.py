@@ -1,0 +1,33 @@
+"""The server's command table must agree with Redis's, and be covered by the generators."""
+
+from tests.differential import families  # noqa: F401 (fills GENERATORS)
+from tests.differential.registry import GENERATORS
+
+# Commands that have no generator, and why.
+EXEMPT = {
+    "command|info": "compared below",
+}
+
+
+def rows(server):
+    """Every command and subcommand, by name."""
+    commands = server.connect().call("COMMAND").plain()
+    return {row[0].decode(): row for top in commands for row in (top, *top[9])}
+
+
+def test_every_command_has_a_generator_or_a_reason(server):
+    table = rows(server)
+    containers = {name for name, row in table.items() if row[9] and row[1] < -1}
+    assert table.keys() - containers == GENERATORS.keys() - {"no-such-command"} | EXEMPT.keys()
+
+
+def test_arity_flags_and_key_positions_match_redis(server, reference):
+    def described(connection, name):
+        [[name, arity, flags, first_key, last_key, step, *_]] = connection.call(
+            "COMMAND", "INFO", name
+        ).plain()
+        return name, arity, sorted(flags), first_key, last_key, step
+
+    ours, theirs = server.connect(), reference.connect()
+    pairs = [(described(ours, name), described(theirs, name)) for name in rows(server)]
+    assert [pair for pair in pairs if pair[0] != pair[1]] == []
