@@ -1,0 +1,23 @@
+/* A small subtree, read onto the stack. Reading many items at once overlaps their cache misses. */
+#ifndef EB_BATCH_H
+#define EB_BATCH_H
+
+#include "layout.h"
+
+struct batch {
+    size_t count;
+    uint64_t differing_bits; /* those on which the deadlines do not all agree */
+    eItem items[LEAF_MAX];
+    uint64_t deadlines[LEAF_MAX];
+};
+
+/* Lists the items of a subtree of at most LEAF_MAX in slot order, without touching them. */
+void eb_list_items(const struct ref *ref, eItem *items);
+
+/* Lists the same items with their deadlines. The outbox must be empty. */
+void eb_batch_read(struct batch *batch, const EBucketsType *type, const struct ref *ref);
+
+/* Fills `order` with the batch's indexes, latest deadline first. */
+void eb_batch_order(const struct batch *batch, uint16_t *order);
+
+#endif

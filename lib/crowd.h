@@ -1,0 +1,48 @@
+/* A crowd is a stack of the items that share one deadline, in chunks and without holes. */
+#ifndef EB_CROWD_H
+#define EB_CROWD_H
+
+#include "instance.h"
+
+static inline bool crowd_has_room(const struct ref *crowd)
+{
+    return crowd->end < CHUNK_SLOTS;
+}
+
+/* Stores an item in a crowd that has room, and returns the word it needs. */
+static inline uint64_t crowd_push(struct ref *crowd, eItem item)
+{
+    size_t index = crowd->end++;
+    crowd->count++;
+    slot_set(&crowd->top->slots[index], (uintptr_t)item);
+    return crowd_word(crowd->top, index);
+}
+
+/* Puts an empty chunk on a crowd whose chunks are full, or starts a crowd in an empty ref. */
+bool eb_crowd_push_chunk(ebuckets *eb, struct ref *crowd, uint64_t deadline);
+
+/* Frees the top chunk. After the last one the ref is all zeros. */
+void eb_crowd_pop_chunk(ebuckets *eb, struct ref *crowd);
+
+/* The item at `index` from the bottom, in logarithmic time. */
+eItem eb_crowd_at(const struct ref *crowd, size_t index);
+
+/* Takes the top item. Its word is left to the caller. */
+static inline eItem crowd_pop(ebuckets *eb, struct ref *crowd)
+{
+    const struct chunk *top = crowd->top;
+    size_t index = --crowd->end;
+    eItem item = slot_item(&top->slots[index]);
+    crowd->count--;
+
+    if (index >= PREFETCH_AHEAD)
+        word_prefetch(type_of(eb), slot_item(&top->slots[index - PREFETCH_AHEAD]));
+    else if (top->below)
+        word_prefetch(type_of(eb),
+                      slot_item(&top->below->slots[index + CHUNK_SLOTS - PREFETCH_AHEAD]));
+    if (!index)
+        eb_crowd_pop_chunk(eb, crowd);
+    return item;
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* Taking items from the front. A leaf is sorted only when it gets there. */
+#include "crowd.h"
+#include "outbox.h"
+#include "reshape.h"
+
+#include <limits.h>
+
+enum {
+    RESORT_MAX = 64,     /* a larger leaf that adds keep stirring is burst, not sorted again */
+    CLOCK_INTERVAL = 16, /* items between two readings of the budget's clock */
+};
+
+/* Turns a leaf into an ordered bucket or a node. */
+static void refine(ebuckets *eb, struct ref *leaf)
+{
+    if (leaf->kind != STIRRED || leaf->count <= RESORT_MAX || !eb_burst(eb, leaf))
+        eb_leaf_sort(type_of(eb), leaf);
+}
+
+static inline uint64_t first_deadline(const ebuckets *eb, const struct ref *bucket)
+{
+    if (bucket->kind == CROWD)
+        return bucket->top->deadline;
+    return leaf_word_deadline(word_get(type_of(eb), slot_item(&bucket->slots[bucket->end - 1])));
+}
+
+static uint64_t find_earliest(ebuckets *eb)
+{
+    outbox_flush(eb);
+    struct ref *ref = &eb->root;
+    if (!ref->count)
+        return EB_NONE;
+    for (;;) {
+        while (ref->kind == NODE)
+            ref = first_child(ref, ref->node->occupied);
+        if (is_ordered(ref))
+            return first_deadline(eb, ref);
+        refine(eb, ref);
+    }
+}
+
+static inline uint64_t earliest(ebuckets *eb)
+{
+    if (eb->earliest == EARLIEST_UNKNOWN)
+        eb->earliest = find_earliest(eb);
+    return eb->earliest;
+}
+
+uint64_t ebNextExpire(ebuckets *eb)
+{
+    return earliest(eb);
+}
+
+/* Unschedules the earliest item if it is due. The index is whole again on return. */
+static ALWAYS_INLINE eItem pop_due(ebuckets *eb, uint64_t now)
+{
+    uint64_t deadline = earliest(eb);
+    if (deadline > now || deadline == EB_NONE)
+        return NULL;
+    outbox_flush(eb);
+    struct ref *bucket = descend(&eb->root, deadline, -1).bucket;
+    while (UNLIKELY(!is_ordered(bucket))) {
+        refine(eb, bucket);
+        bucket = descend(bucket, deadline, -1).bucket;
+    }
+
+    eItem item;
+    if (bucket->kind == CROWD) {
+        item = crowd_pop(eb, bucket);
+    } else {
+        item = slot_item(&bucket->slots[--bucket->end]);
+        bucket->count--;
+        leaf_trim(bucket);
+    }
+    word_set(type_of(eb), item, 0);
+
+    /* A bucket at the front is about to go, so it is not worth shrinking unless it is all. */
+    eb->earliest = bucket->count ? first_deadline(eb, bucket) : EARLIEST_UNKNOWN;
+    if (UNLIKELY(!bucket->count || (bucket == &eb->root && is_wasteful(bucket))))
+        eb_tidy(eb, deadline);
+    return item;
+}
+
+size_t ebPopDue(ebuckets *eb, uint64_t now, eItem *items, size_t max)
+{
+    size_t count = 0;
+    for (eItem item; count < max && (item = pop_due(eb, now));)
+        items[count++] = item;
+    return count;
+}
+
+size_t ebExpireSome(ebuckets *eb, uint64_t now, size_t max, ebExpireCallback cb, void *ctx)
+{
+    if (now < eb->earliest)
+        return 0;
+    uint64_t (*clock)(void *) = has_annex(eb) ? annex_of(eb)->clock : NULL;
+    uint64_t budget = clock ? annex_of(eb)->budget : 0;
+    uint64_t start = clock ? clock(ctx) : 0;
+
+    size_t count = 0;
+    for (eItem item; count < max && (item = pop_due(eb, now));) {
+        count++;
+        if (cb(item, ctx) == EB_STOP)
+            break;
+        if (clock && count % CLOCK_INTERVAL == 0 && clock(ctx) - start >= budget)
+            break;
+    }
+    return count;
+}
+
+int ebExpire(ebuckets *eb, uint64_t now, ebExpireCallback cb, void *ctx)
+{
+    return (int)ebExpireSome(eb, now, INT_MAX, cb, ctx);
+}
+
+int ebSetTimeBudget(ebuckets *eb, uint64_t (*clock)(void *ctx), uint64_t budget)
+{
+    if (clock && !eb_need_annex(eb))
+        return EB_NOMEM;
+    if (has_annex(eb)) {
+        annex_of(eb)->clock = clock;
+        annex_of(eb)->budget = budget;
+        eb_drop_idle_annex(eb);
+    }
+    return EB_OK;
+}

@@ -1,0 +1,61 @@
+/* The instance and its memory. */
+#ifndef EB_INSTANCE_H
+#define EB_INSTANCE_H
+
+#include "layout.h"
+
+/* A lower bound on every deadline, so that adds and the test for "nothing is due" need no case
+ * for it. A real deadline of 0 is merely looked up each time. */
+enum { EARLIEST_UNKNOWN = 0 };
+
+enum { HAS_ANNEX = 1, EMBEDDED = 2, TYPE_FLAGS = HAS_ANNEX | EMBEDDED };
+
+struct ebuckets {
+    struct ref root;
+    uint64_t earliest; /* exact, EB_NONE or EARLIEST_UNKNOWN */
+    uintptr_t type;    /* the address of the type or the annex, with TYPE_FLAGS */
+};
+
+/* What small instances do without. It exists while the root is no leaf or a budget is set. */
+struct annex {
+    EBucketsType type; /* a copy, so that one pointer serves for both */
+    const EBucketsType *original_type;
+    size_t trie_bytes;
+    uint64_t (*clock)(void *ctx);
+    uint64_t budget;
+    size_t queued;
+    uint64_t outbox[OUTBOX_SIZE]; /* leaf words of removed items that still fill their slots */
+};
+
+static inline const EBucketsType *type_of(const ebuckets *eb)
+{
+    return (const EBucketsType *)(eb->type & ~(uintptr_t)TYPE_FLAGS);
+}
+
+static inline bool has_annex(const ebuckets *eb)
+{
+    return eb->type & HAS_ANNEX;
+}
+
+static inline struct annex *annex_of(const ebuckets *eb)
+{
+    return (struct annex *)type_of(eb);
+}
+
+static inline size_t outbox_length(const ebuckets *eb)
+{
+    return has_annex(eb) ? annex_of(eb)->queued : 0;
+}
+
+bool eb_need_annex(ebuckets *eb);
+void eb_drop_idle_annex(ebuckets *eb);
+
+/* Allocates or resizes a block of the trie. Returns NULL, with the block intact, on failure. */
+void *eb_resize(ebuckets *eb, void *block, size_t old_size, size_t size);
+void eb_free(ebuckets *eb, void *block, size_t size);
+
+/* Frees up to `blocks` of a subtree, leaves first, and returns how many more it could have freed.
+ * The ref is all zeros once nothing is left. */
+size_t eb_free_subtree(ebuckets *eb, struct ref *ref, size_t blocks);
+
+#endif
