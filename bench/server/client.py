@@ -71,9 +71,7 @@ class Client:
         return taken
 
     def _receive(self) -> None:
-        data, stamps, _, _ = self.socket.recvmsg(
-            65536, socket.CMSG_SPACE(TIMESPEC.size)
-        )
+        data, stamps, _, _ = self.socket.recvmsg(65536, socket.CMSG_SPACE(TIMESPEC.size))
         if not data:
             raise BenchError("the server closed the connection")
         self.input += data

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 from figures import Figure, MissingCommandError
 from process import Load, Rig, start_server
 
-RUN_MS = 1000
+RUN_MS = 500
 LARGE_VALUES_BYTES = 256_000_000
 MEMORY_STEPS = (
     0.63,
     0.79,
     1.0,
 )  # evenly spread over one doubling, so no table's fill flatters
-MEMORY_SETTLE_SECONDS = 0.5
+MEMORY_SETTLE_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -28,26 +28,24 @@ class Command:
     times: float = 1
     note: str = ""
     once: bool = False  # the command uses its entry up, so each is visited exactly once
-    connections: int = 32
-    depth: int = 32
+    connections: int = Load.connections
+    depth: int = Load.depth
     events: str = ""
     value_size: int | None = None
 
     def figures(self) -> list[Figure]:
-        words = [
-            word
-            for word in self.template.split()
-            if word.isupper() and word != "FIELDS"
-        ]
-        parts = [f"`{' '.join(words)}`", self.note, "CPU ns"]
-        return [Figure(", ".join(filter(None, parts)), self.times)]
+        words = [word for word in self.template.split() if word.isupper() and word != "FIELDS"]
+        parts = [f"`{' '.join(words)}`", self.note]
+        if self.value_size:
+            parts.append(f"{self.value_size:,} B values")
+        if (self.connections, self.depth) != (Load.connections, Load.depth):
+            parts.append(f"{self.connections} connections {self.depth} deep")
+        return [Figure(", ".join(filter(None, parts)) + ": CPU ns", self.times)]
 
     def measure(self, rig: Rig) -> list[float]:
         if self.value_size:
             entries = min(rig.sizes.entries, LARGE_VALUES_BYTES // self.value_size)
-            rig = replace(
-                rig, sizes=replace(rig.sizes, entries=entries, value=self.value_size)
-            )
+            rig = replace(rig, sizes=replace(rig.sizes, entries=entries, value=self.value_size))
         with start_server(rig) as server:
             client = server.connect()
             command = self.template.split()[0]
@@ -59,9 +57,7 @@ class Command:
                 client.call("CONFIG", "SET", "notify-keyspace-events", self.events)
             load = Load(self.template, self.reply, self.connections, self.depth)
             before = server.cpu_ns()
-            commands, _ = (
-                server.run(load) if self.once else server.run(load, milliseconds=RUN_MS)
-            )
+            commands, _ = server.run(load) if self.once else server.run(load, milliseconds=RUN_MS)
             return [(server.cpu_ns() - before) / commands]
 
 
@@ -73,27 +69,23 @@ class Memory:
     fill: Load
     subject: str
     times: float
+    per_command: int = 1  # entries that one command of `fill` makes
 
     def figures(self) -> list[Figure]:
-        return [
-            Figure(f"Resident bytes beyond name and value: {self.subject}", self.times)
-        ]
+        return [Figure(f"Resident bytes beyond name and value: {self.subject}", self.times)]
 
     def measure(self, rig: Rig) -> list[float]:
         overheads = []
         with start_server(rig) as server:
             empty = server.resident_bytes()
-            loaded = 0
+            # One connection, so that client buffers stay out of the figure.
+            fill = replace(self.fill, connections=1, depth=200 // self.per_command)
+            sent = 0
             for share in MEMORY_STEPS:
-                entries = int(round(rig.sizes.entries * share, -1))
-                # One connection, so that client buffers stay out of the figure.
-                server.run(
-                    replace(self.fill, connections=1, depth=200),
-                    first=loaded,
-                    entries=entries,
-                )
-                loaded = entries
+                commands = round(rig.sizes.entries * share / self.per_command)
+                server.run(fill, first=sent, entries=commands)
+                sent = commands
                 time.sleep(MEMORY_SETTLE_SECONDS)
-                each = (server.resident_bytes() - empty) / entries
+                each = (server.resident_bytes() - empty) / (sent * self.per_command)
                 overheads.append(each - rig.sizes.name - rig.sizes.value)
         return [statistics.mean(overheads)]

@@ -26,9 +26,7 @@ def percentile(ordered: list[float], share: float) -> float:
     return ordered[math.ceil(share * len(ordered)) - 1]
 
 
-def listen(
-    subscriber: Client, deadlines: dict[bytes, int], until_ms: float
-) -> list[float]:
+def listen(subscriber: Client, deadlines: dict[bytes, int], until_ms: float) -> list[float]:
     """The lag of each name's event, in order. An event that never came is infinitely late."""
     pending = dict(deadlines)
     lags = []
@@ -41,9 +39,7 @@ def listen(
                 case other:
                     raise BenchError(f"unexpected event {other!r}")
             if lags[-1] < 0:
-                raise BenchError(
-                    f"an event came {-lags[-1]:.3f} ms before its deadline"
-                )
+                raise BenchError(f"an event came {-lags[-1]:.3f} ms before its deadline")
     return sorted(lags) + [math.inf] * len(pending)
 
 
@@ -58,9 +54,7 @@ class Lag:
     loaded: bool = False  # `fill` keeps rewriting the long-lived entries at full speed
 
     def figures(self) -> list[Figure]:
-        subject = (
-            f"Lag of `{self.event}` events, {'under load' if self.loaded else 'idle'}"
-        )
+        subject = f"Lag of `{self.event}` events, {'under load' if self.loaded else 'idle'}"
         p50, p99 = (None, 5) if self.loaded else (1.5, 2)
         return [
             Figure(f"{subject}: p50, ms", at_most=p50, infinite="unsent"),
@@ -80,18 +74,14 @@ class Lag:
             first = int(now_ms()) + LEAD_MS
             deadlines = {b"short%d" % i: first + i for i in range(EVENTS)}
             for name, deadline in deadlines.items():
-                client.call(
-                    *self.arm.format(name=name.decode(), deadline=deadline).split()
-                )
+                client.call(*self.arm.format(name=name.decode(), deadline=deadline).split())
             if now_ms() >= first:
                 raise BenchError("the first deadline passed before the last was set")
 
             if not self.loaded:
                 lags = listen(subscriber, deadlines, first + LISTEN_MS)
             else:
-                driver = server.run_behind(
-                    self.fill, milliseconds=2 * (LEAD_MS + LISTEN_MS)
-                )
+                driver = server.run_behind(self.fill, milliseconds=2 * (LEAD_MS + LISTEN_MS))
                 lags = listen(subscriber, deadlines, first + LISTEN_MS)
                 if driver.poll() is not None:
                     finish(driver)
@@ -136,17 +126,12 @@ class DeadKeys:
                 time.sleep(max(0, start + tick - now_ms()) / 1000)
                 if tick >= WARM_UP_MS and tick % SAMPLE_EVERY_MS == 0:
                     expired = info_counter(client.call("INFO", "stats"), "expired_keys")
-                    due = (
-                        bisect.bisect_right(deadlines, client.arrived_ms)
-                        * WRITES_PER_MS
-                    )
+                    due = bisect.bisect_right(deadlines, client.arrived_ms) * WRITES_PER_MS
                     held.append(due - expired)
                 deadlines.append(int(now_ms()) + SHORT_TTL_MS)
                 numbers = range(tick * WRITES_PER_MS, (tick + 1) * WRITES_PER_MS)
                 names = (f"s{number:0{rig.sizes.name - 1}}" for number in numbers)
-                batch = (
-                    encode("SET", name, value, "PXAT", deadlines[-1]) for name in names
-                )
+                batch = (encode("SET", name, value, "PXAT", deadlines[-1]) for name in names)
                 client.socket.sendall(b"".join(batch))
                 for _ in numbers:
                     client.read()

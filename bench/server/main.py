@@ -4,7 +4,7 @@ Each figure comes from a fresh server on loopback, with persistence off. The ser
 one core and its clients to another. Entries have TTLs of 1-2 h and are visited in random order.
 Lower is better; the ratio is the better peer's figure over ours.
 
-  CPU     The server's process CPU clock: all threads, user plus system. A command runs for 1 s,
+  CPU     The server's process CPU clock: all threads, user plus system. A command runs for 0.5 s,
           or once for each entry if it uses the entry up, on 32 connections 32 deep. An error
           reply or an unexpected miss fails the workload.
   Lag     From a deadline to the kernel's receive stamp on its event, for 1,000 deadlines 1 ms
@@ -86,9 +86,7 @@ def parse_arguments() -> argparse.Namespace:
         ("--repeat", 1, 1, "report the median of N runs"),
     ):
         text = f"{meaning} (default: {default})"
-        parser.add_argument(
-            flag, type=at_least(minimum), default=default, metavar="N", help=text
-        )
+        parser.add_argument(flag, type=at_least(minimum), default=default, metavar="N", help=text)
     parser.add_argument(
         "--only",
         action="append",
@@ -111,9 +109,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def select_workloads(names: list[str]) -> list[Workload]:
-    known = {
-        member.name: [member] for members in GROUPS.values() for member in members
-    } | GROUPS
+    known = {member.name: [member] for members in GROUPS.values() for member in members} | GROUPS
     if unknown := [name for name in names if name not in known]:
         raise BenchError(f"unknown workload {', '.join(unknown)}; --help lists them")
     chosen = [workload for name in names for workload in known[name]]
@@ -131,9 +127,7 @@ def build(folder: Path, with_server: bool) -> None:
         ["-S", str(ROOT), "-B", str(folder), *options],
         ["--build", str(folder), "--parallel", jobs, "--target", *targets],
     ):
-        cmake = subprocess.run(
-            ["cmake", *step], capture_output=True, text=True, check=False
-        )
+        cmake = subprocess.run(["cmake", *step], capture_output=True, text=True, check=False)
         if cmake.returncode:
             raise BenchError(f"the build failed:\n{cmake.stdout}{cmake.stderr}")
 
@@ -170,8 +164,7 @@ def measure(workload: Workload, rigs: dict[str, Rig], repeat: int) -> list[Row]:
             "" if index else workload.name,
             figure,
             {
-                server: gaps.get(server)
-                or statistics.median(run[index] for run in runs[server])
+                server: gaps.get(server) or statistics.median(run[index] for run in runs[server])
                 for server in rigs
             },
         )
@@ -188,20 +181,13 @@ def compare(arguments: argparse.Namespace) -> bool:
         raise BenchError("needs two cores: one for the server and one for its clients")
     build(arguments.build_dir, with_server=OURS in servers and not arguments.server)
     driver = arguments.build_dir / "bench/server/ebuckets-load"
-    sizes = Sizes(
-        arguments.entries // 10 * 10, arguments.name_size, arguments.value_size
-    )
-    rigs = {
-        name: Rig(find_program(name, arguments), driver, cores[-1], sizes)
-        for name in servers
-    }
+    sizes = Sizes(arguments.entries // 10 * 10, arguments.name_size, arguments.value_size)
+    rigs = {name: Rig(find_program(name, arguments), driver, cores[-1], sizes) for name in servers}
 
     os.sched_setaffinity(0, {cores[0]})
     gc.disable()  # a collection must not land inside a timed wait
     runs = f"median of {arguments.repeat} runs" if arguments.repeat > 1 else "one run"
-    print(
-        f"{sizes.entries:,} entries, {sizes.name} B names, {sizes.value} B values; {runs}.\n"
-    )
+    print(f"{sizes.entries:,} entries, {sizes.name} B names, {sizes.value} B values; {runs}.\n")
     report.print_header(servers)
     rows: dict[Workload, list[Row]] = {}
     for workload in workloads:

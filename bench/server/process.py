@@ -47,9 +47,7 @@ class Rig:
 
 
 @contextmanager
-def running(
-    command: list[str], core: int | None = None
-) -> Iterator[subprocess.Popen[str]]:
+def running(command: list[str], core: int | None = None) -> Iterator[subprocess.Popen[str]]:
     """A child process that does not outlive the block."""
     own_cores = os.sched_getaffinity(0)
     with ExitStack() as stack:
@@ -70,9 +68,7 @@ def finish(driver: subprocess.Popen[str]) -> tuple[int, int]:
     """Waits for a load driver. Returns the commands answered and the ns they took."""
     output, _ = driver.communicate()
     if driver.returncode:
-        raise BenchError(
-            output.strip() or f"the driver ended with status {driver.returncode}"
-        )
+        raise BenchError(output.strip() or f"the driver ended with status {driver.returncode}")
     commands, elapsed = output.split()
     return int(commands), int(elapsed)
 
@@ -108,9 +104,7 @@ class Server:
         os.sched_setscheduler(driver.pid, os.SCHED_IDLE, os.sched_param(0))
         return driver
 
-    def _start_driver(
-        self, load: Load, options: dict[str, int]
-    ) -> subprocess.Popen[str]:
+    def _start_driver(self, load: Load, options: dict[str, int]) -> subprocess.Popen[str]:
         self.loads_started += 1
         sizes = self.rig.sizes
         lines = load.reply.replace("{size}", str(sizes.value)).split()
@@ -144,9 +138,7 @@ def await_listening(child: subprocess.Popen[str], port: int) -> None:
             return
         except ConnectionError:
             if time.monotonic() > give_up:
-                raise BenchError(
-                    f"the server did not listen in {START_SECONDS} s"
-                ) from None
+                raise BenchError(f"the server did not listen in {START_SECONDS} s") from None
             time.sleep(0.005)
     raise BenchError(f"the server did not start: {child.communicate()[0].strip()}")
 

@@ -15,9 +15,7 @@ ABSENT = "n/a"
 class Row:
     workload: str
     figure: Figure
-    values: dict[
-        str, float | str
-    ]  # by server; FAILED or ABSENT where there is no number
+    values: dict[str, float | str]  # by server; FAILED or ABSENT where there is no number
 
     def ratio(self) -> float | None:
         """The better peer's value over ours, where both are known and it says something."""
@@ -82,12 +80,8 @@ def print_mean(rows: list[Row], times: float) -> None:
     for server in rows[0].values:
         values = [row.values[server] for row in rows]
         numbers = [value for value in values if not isinstance(value, str)]
-        means[server] = (
-            FAILED if FAILED in values else statistics.geometric_mean(numbers)
-        )
+        means[server] = FAILED if FAILED in values else statistics.geometric_mean(numbers)
     ratios = [ratio for row in rows if (ratio := row.ratio()) is not None]
-    figure = Figure(
-        f"Geometric mean of the {len(rows)} rows with small values, CPU ns", times
-    )
+    figure = Figure(f"Geometric mean of the {len(rows)} rows with small values: CPU ns", times)
     ratio = statistics.geometric_mean(ratios) if len(ratios) == len(rows) else None
     print_row(Row("breadth", figure, means), ratio)

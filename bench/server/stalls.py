@@ -70,11 +70,7 @@ class Noise:
     name: str
 
     def figures(self) -> list[Figure]:
-        return [
-            Figure(
-                f"Noise floor: worst wait in {NOISE_MS // 1000} s on an idle server, ms"
-            )
-        ]
+        return [Figure(f"Noise floor: worst wait in {NOISE_MS // 1000} s on an idle server, ms")]
 
     def measure(self, rig: Rig) -> list[float]:
         with start_server(rig) as server:
@@ -99,10 +95,7 @@ class Burst:
             "… CPU, ms",
             "… worst wait of another client, ms",
         )
-        return [
-            Figure(label, times)
-            for label, times in zip(labels, self.times, strict=True)
-        ]
+        return [Figure(label, times) for label, times in zip(labels, self.times, strict=True)]
 
     def measure(self, rig: Rig) -> list[float]:
         # The deadline is chosen before loading. If loading overruns it, start again with more time.
@@ -110,9 +103,7 @@ class Burst:
         for _ in range(BURST_ATTEMPTS):
             with start_server(rig) as server:
                 calibration = Probe(server)
-                costs = {
-                    request: calibration.cost_ns(request) for request in (PING, STATS)
-                }
+                costs = {request: calibration.cost_ns(request) for request in (PING, STATS)}
                 start = now_ms()
                 deadline = int(start + lead_ms)
                 template = self.fill.template.replace("{deadline}", str(deadline))
@@ -122,9 +113,7 @@ class Burst:
                 lead_ms = 2 * (now_ms() - start)
         raise BenchError("could not load the entries before their deadline")
 
-    def watch(
-        self, server: Server, deadline: int, costs: dict[bytes, float]
-    ) -> list[float]:
+    def watch(self, server: Server, deadline: int, costs: dict[bytes, float]) -> list[float]:
         entries = server.rig.sizes.entries
         probe = Probe(server)
         time.sleep(max(0, deadline - now_ms() - 5) / 1000)
@@ -135,18 +124,12 @@ class Burst:
                 raise BenchError("entries expired before their deadline")
             if elapsed > PATIENCE_MS:
                 return [math.inf, math.inf, probe.worst_ms]
-            probe.ping_for(
-                elapsed / 100
-            )  # INFO is dear, so ask just often enough to be within 1%
+            probe.ping_for(elapsed / 100)  # INFO is dear, so ask just often enough to be within 1%
         reclaim_ms = probe.client.arrived_ms - deadline
         if expired > entries or reclaim_ms < 0:
-            raise BenchError(
-                f"{expired} of {entries} entries expired in {reclaim_ms:.1f} ms"
-            )
+            raise BenchError(f"{expired} of {entries} entries expired in {reclaim_ms:.1f} ms")
         probe.ping_until_quiet()
-        probing_ns = sum(
-            costs[request] * count for request, count in probe.sent.items()
-        )
+        probing_ns = sum(costs[request] * count for request, count in probe.sent.items())
         return [
             reclaim_ms,
             (server.cpu_ns() - before - probing_ns) / 1e6,
@@ -184,10 +167,7 @@ class Resize:
     def measure(self, rig: Rig) -> list[float]:
         entries = TABLE_SCALE * rig.sizes.entries
         with start_server(rig) as server:
-            return [
-                worst_wait_during(server, load, entries)
-                for load in (self.fill, self.drain)
-            ]
+            return [worst_wait_during(server, load, entries) for load in (self.fill, self.drain)]
 
 
 @dataclass(frozen=True)
@@ -196,9 +176,7 @@ class Flush:
     fill: Load
 
     def figures(self) -> list[Figure]:
-        return [
-            Figure(f"Worst wait during `FLUSHALL` of {TABLE_SCALE}x the entries, ms", 1)
-        ]
+        return [Figure(f"Worst wait during `FLUSHALL` of {TABLE_SCALE}x the entries, ms", 1)]
 
     def measure(self, rig: Rig) -> list[float]:
         with start_server(rig) as server:

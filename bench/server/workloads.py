@@ -10,6 +10,7 @@ KEYS = Load("SET {key} {value} PX {ttl}", "+OK")
 PLAIN_KEYS = Load("SET {key} {value}", "+OK")
 COUNTERS = Load("SET {key} 1000000000 PX {ttl}", "+OK")
 HASHES = Load("HSETEX {hash} PX {ttl} FIELDS 1 {field} {value}", ":1")
+WHOLE_HASHES = Load("HSETEX {key} PX {ttl} FIELDS 10" + " {field} {value}" * 10, ":1")
 PLAIN_HASHES = Load("HSET {hash} {field} {value}", ":1")
 HASH_COUNTERS = Load("HSETEX {hash} PX {ttl} FIELDS 1 {field} 1000000000", ":1")
 BIG_HASH = Load("HSETEX big PX {ttl} FIELDS 1 {key} {value}", ":1")
@@ -22,6 +23,7 @@ DUE_FIELDS = Load("HSETEX big PXAT {deadline} FIELDS 1 {key} {value}", ":")
 FIELD_COUNTERS = ("expired_subkeys", "expired_fields")
 
 VALUE = "${size}"
+SET = PLAIN_KEYS.template
 SET_PX = KEYS.template
 FIELD = "FIELDS 1 {field}"
 TEN_KEYS = " {any}" * 10
@@ -29,8 +31,6 @@ TEN_PAIRS = " {any} {value}" * 10
 FAR_SECONDS = 4102444800  # the year 2100
 FAR_MS = FAR_SECONDS * 1000
 
-# A row to a line reads better than the formatter's wrapping.
-# fmt: off
 LAG: list[Workload] = [
     Lag("lag-keys", KEYS, SHORT_KEY, "expired"),
     Lag("lag-keys-loaded", KEYS, SHORT_KEY, "expired", loaded=True),
@@ -59,20 +59,21 @@ COMMANDS: list[Workload] = [
     Command("hpexpire", HASHES, "HPEXPIRE {hash} {ttl} " + FIELD, "*1 :1", 3),
     Command("hget", HASHES, "HGET {hash} {field}", VALUE, 2),
     Command("hgetall", HASHES, "HGETALL {hash}", "*20", 2),
-    Command("get-unpipelined", KEYS, "GET {key}", VALUE, 1.2, "64 connections, no pipelining", connections=64, depth=1),
-    Command("set-unpipelined", PLAIN_KEYS, PLAIN_KEYS.template, "+OK", 1.2, "64 connections, no pipelining", connections=64, depth=1),
+    Command("get-unpipelined", KEYS, "GET {key}", VALUE, 1.2, connections=64, depth=1),
+    Command("set-unpipelined", PLAIN_KEYS, SET, "+OK", 1.2, connections=64, depth=1),
 ]
 
 MEMORY: list[Workload] = [
     Memory("memory-keys", KEYS, "key with TTL", 1.75),
     Memory("memory-plain-keys", PLAIN_KEYS, "key without", 1.25),
-    Memory("memory-fields", HASHES, "field with TTL, hashes of 10", 1.4),
+    Memory("memory-fields", WHOLE_HASHES, "field with TTL, hashes of 10", 1.4, per_command=10),
+    Memory("memory-grown-fields", HASHES, "the same, added one by one in random order", 1.4),
     Memory("memory-big-hash", BIG_HASH, "field with TTL, one hash", 1.5),
 ]
 
 # Judged one by one, and by their geometric mean.
 SMALL_VALUES: list[Workload] = [
-    Command("set", PLAIN_KEYS, PLAIN_KEYS.template, "+OK"),
+    Command("set", PLAIN_KEYS, SET, "+OK"),
     Command("set-nx", None, SET_PX + " NX", "+OK", once=True),
     Command("set-get", KEYS, "SET {key} {value} GET KEEPTTL", VALUE),
     Command("set-events", KEYS, SET_PX, "+OK", note="events on", events="KEA"),
@@ -112,7 +113,7 @@ SMALL_VALUES: list[Workload] = [
     Command("randomkey", KEYS, "RANDOMKEY", "$"),
     Command("dbsize", KEYS, "DBSIZE", ":"),
     Command("expire", KEYS, "EXPIRE {key} {seconds}", ":1"),
-    Command("expire-first", PLAIN_KEYS, "EXPIRE {key} {seconds}", ":1", note="a first TTL", once=True),
+    Command("expire-new", PLAIN_KEYS, "EXPIRE {key} {seconds}", ":1", note="new TTL", once=True),
     Command("expireat", KEYS, f"EXPIREAT {{key}} {FAR_SECONDS}", ":1", once=True),
     Command("pexpireat", KEYS, f"PEXPIREAT {{key}} {FAR_MS}", ":1", once=True),
     Command("ttl", KEYS, "TTL {key}", ":"),
@@ -153,12 +154,11 @@ SMALL_VALUES: list[Workload] = [
 MEAN_TIMES = 2
 
 LARGE_VALUES: list[Workload] = [
-    Command("set-1k", KEYS, SET_PX, "+OK", note="1 KB values", value_size=1000),
-    Command("get-1k", KEYS, "GET {key}", VALUE, note="1 KB values", value_size=1000),
-    Command("set-100k", KEYS, SET_PX, "+OK", note="100 KB values, 4 deep", value_size=100_000, depth=4),
-    Command("get-100k", KEYS, "GET {key}", VALUE, note="100 KB values, 4 deep", value_size=100_000, depth=4),
+    Command("set-1k", KEYS, SET_PX, "+OK", value_size=1000),
+    Command("get-1k", KEYS, "GET {key}", VALUE, value_size=1000),
+    Command("set-100k", KEYS, SET_PX, "+OK", value_size=100_000, depth=4),
+    Command("get-100k", KEYS, "GET {key}", VALUE, value_size=100_000, depth=4),
 ]
-# fmt: on
 
 GROUPS: dict[str, list[Workload]] = {
     "lag": LAG,
