@@ -1,0 +1,33 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(ENGINE_LIBS REQUIRED IMPORTED_TARGET libsodium libxxhash)
+pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv>=1.44)
+
+# The checks are cheap, and a stop is better than wrong data.
+add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
+
+# Everything but os/, so that tests can run it on a simulated host.
+file(GLOB engine_sources CONFIGURE_DEPENDS
+  base/*.c ds/*.c resp/*.c store/*.c engine/*.c commands/*.c)
+add_library(ebuckets_engine OBJECT ${engine_sources})
+target_include_directories(ebuckets_engine PUBLIC .)
+target_compile_definitions(ebuckets_engine PUBLIC
+  _GNU_SOURCE EBUCKETS_VERSION="${PROJECT_VERSION}")
+target_link_libraries(ebuckets_engine PUBLIC ebuckets_static PkgConfig::ENGINE_LIBS m)
+
+file(GLOB os_sources CONFIGURE_DEPENDS os/*.c)
+list(FILTER os_sources EXCLUDE REGEX "/allocator_[a-z]+\\.c$")
+add_executable(ebuckets-server ${os_sources})
+target_link_libraries(ebuckets-server PRIVATE ebuckets_engine PkgConfig::LIBUV)
+
+if(EBUCKETS_SANITIZE)
+  target_sources(ebuckets-server PRIVATE os/allocator_sanitizer.c)
+else()
+  pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
+  target_sources(ebuckets-server PRIVATE os/allocator_jemalloc.c)
+  target_link_libraries(ebuckets-server PRIVATE PkgConfig::JEMALLOC)
+  # The request path crosses every layer in small functions.
+  set_target_properties(ebuckets_engine ebuckets-server PROPERTIES
+    INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+endif()
+
+install(TARGETS ebuckets-server)

@@ -1,0 +1,68 @@
+#include "base/buffer.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+
+#include <stdio.h>
+
+enum { KEPT_CAPACITY = 32 * 1024 };
+
+void buffer_grow(struct buffer *buffer, size_t extra)
+{
+    size_t needed = buffer->len + extra + 1, doubled = 2 * buffer->capacity;
+    buffer->capacity = mem_size_class(needed > doubled ? needed : doubled);
+    buffer->data = mem_resize(buffer->data, buffer->capacity);
+}
+
+void buffer_append_i64(struct buffer *buffer, int64_t value)
+{
+    buffer->len += format_i64(buffer_reserve(buffer, I64_TEXT_MAX), value).len;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(buffer, format, args);
+    va_end(args);
+}
+
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
+{
+    va_list again;
+    va_copy(again, args);
+    size_t len = (size_t)vsnprintf(NULL, 0, format, again);
+    va_end(again);
+    vsnprintf(buffer_reserve(buffer, len + 1), len + 1, format, args);
+    buffer->len += len;
+}
+
+void buffer_insert(struct buffer *buffer, size_t offset, struct bytes text)
+{
+    size_t tail = buffer->len - offset;
+    buffer_extend(buffer, text.len);
+    memmove(buffer->data + offset + text.len, buffer->data + offset, tail);
+    memcpy(buffer->data + offset, text.data, text.len);
+}
+
+void buffer_drop_front(struct buffer *buffer, size_t size)
+{
+    buffer->len -= size;
+    if (buffer->len)
+        memmove(buffer->data, buffer->data + size, buffer->len);
+    else
+        buffer_clear(buffer);
+}
+
+void buffer_clear(struct buffer *buffer)
+{
+    if (buffer->capacity > KEPT_CAPACITY)
+        buffer_free(buffer);
+    buffer->len = 0;
+}
+
+void buffer_free(struct buffer *buffer)
+{
+    mem_free(buffer->data);
+    *buffer = (struct buffer){0};
+}

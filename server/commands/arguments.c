@@ -1,0 +1,52 @@
+#include "commands/arguments.h"
+
+#include "base/number.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+
+enum status parse_integer(struct bytes text, int64_t *value)
+{
+    return bytes_to_i64(text, value) ? OK : ERR_NOT_INTEGER;
+}
+
+enum status parse_in_range(struct call *call, struct bytes text, int64_t min, int64_t max,
+                           int64_t *value)
+{
+    TRY(parse_integer(text, value));
+    if (*value < min || *value > max)
+        return fail(call, "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
+                    min, max);
+    return OK;
+}
+
+struct db *db_numbered(struct call *call, int64_t number)
+{
+    struct store *store = &call->engine->store;
+    return (uint64_t)number < store->db_count ? &store->dbs[number] : NULL;
+}
+
+enum status parse_db(struct call *call, struct bytes text, struct db **db)
+{
+    int64_t number;
+    TRY(parse_in_range(call, text, INT32_MIN, INT32_MAX, &number));
+    *db = db_numbered(call, number);
+    return *db ? OK : ERR_NO_SUCH_DB;
+}
+
+enum status reply_help(struct call *call)
+{
+    const struct command *parent = command_find(&call->engine->commands, call->argv[0]);
+    struct open_array lines = write_array_start(call->out);
+    struct buffer line = {0};
+    for (const struct command *row = parent->subcommands; row->name; row++, lines.count++) {
+        buffer_clear(&line);
+        for (const char *c = row->name; *c; c++)
+            buffer_printf(&line, "%c", *c == '|' ? ' ' : toupper((unsigned char)*c));
+        buffer_printf(&line, "%s%s", row->summary[0] == ':' ? "" : " ", row->summary);
+        write_status(call->out, line.data);
+    }
+    buffer_free(&line);
+    write_array_end(&lines);
+    return REPLIED;
+}

@@ -1,0 +1,17 @@
+/* Arguments that several families take. */
+#pragma once
+
+#include "engine/call.h"
+
+enum status parse_integer(struct bytes text, int64_t *value);
+enum status parse_in_range(struct call *call, struct bytes text, int64_t min, int64_t max,
+                           int64_t *value);
+enum status parse_db(struct call *call, struct bytes text, struct db **db);
+/* NULL if there is no such database. */
+struct db *db_numbered(struct call *call, int64_t number);
+
+/* The handler of every HELP subcommand: lists its siblings' summaries. */
+enum status reply_help(struct call *call);
+// clang-format off
+#define HELP_ROW(parent) {parent "|help", reply_help, 2, CMD_NO_DATA, .summary = ": show this list"}
+// clang-format on

@@ -1,0 +1,270 @@
+/* COMMAND: what the rows say about themselves. */
+#include "base/glob.h"
+#include "base/memory.h"
+#include "commands/arguments.h"
+#include "commands/families.h"
+
+#include <stdio.h>
+
+struct words {
+    size_t count;
+    const char *list[16];
+};
+
+static void add_if(struct words *words, bool condition, const char *word)
+{
+    if (condition)
+        words->list[words->count++] = word;
+}
+
+static void write_words(struct writer *out, const char *prefix, const struct words *words)
+{
+    write_set(out, words->count);
+    for (size_t i = 0; i < words->count; i++) {
+        char text[32];
+        snprintf(text, sizeof text, "%s%s", prefix, words->list[i]);
+        write_status(out, text);
+    }
+}
+
+static bool has_counted_keys(const struct command *row)
+{
+    return row->keys.first && !row->keys.last;
+}
+
+static struct words flags_of(const struct command *row)
+{
+    static const char *const names[] = {"write",  "readonly", "denyoom",  "admin",
+                                        "pubsub", "noscript", "loading",  "stale",
+                                        "fast",   "no_auth",  "no_multi", "allow_busy"};
+    struct words flags = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        add_if(&flags, row->flags & 1U << i, names[i]);
+    add_if(&flags, has_counted_keys(row), "movablekeys");
+    return flags;
+}
+
+static struct words categories_of(const struct command *row, const struct family *family)
+{
+    struct words categories = {0};
+    add_if(&categories, row->flags & CMD_READ, "read");
+    add_if(&categories, row->flags & CMD_WRITE, "write");
+    add_if(&categories, family->category && row->run, family->category);
+    add_if(&categories, row->flags & CMD_PUBSUB, "pubsub");
+    add_if(&categories, row->flags & CMD_ADMIN, "admin");
+    add_if(&categories, true, row->flags & CMD_FAST ? "fast" : "slow");
+    add_if(&categories, row->flags & (CMD_ADMIN | CMD_DANGEROUS), "dangerous");
+    return categories;
+}
+
+/* The most that the command may do to any of its keys. */
+static struct words key_flags_of(const struct command *row)
+{
+    if (row->flags & CMD_PUBSUB)
+        return (struct words){1, {"not_key"}};
+    return row->flags & CMD_WRITE ? (struct words){3, {"RW", "access", "update"}}
+                                  : (struct words){2, {"RO", "access"}};
+}
+
+static void write_pair(struct writer *out, const char *name, int64_t value)
+{
+    write_text(out, name);
+    write_integer(out, value);
+}
+
+static void start_rule(struct writer *out, const char *name, const char *type, size_t pairs)
+{
+    write_text(out, name);
+    write_map(out, 2);
+    write_text(out, "type");
+    write_text(out, type);
+    write_text(out, "spec");
+    write_map(out, pairs);
+}
+
+static void write_key_specs(struct writer *out, const struct command *row)
+{
+    struct key_spec keys = row->keys;
+    write_set(out, keys.first != 0);
+    if (!keys.first)
+        return;
+    bool counted = has_counted_keys(row);
+    struct words flags = key_flags_of(row);
+    write_map(out, 3);
+    write_text(out, "flags");
+    write_words(out, "", &flags);
+    start_rule(out, "begin_search", "index", 1);
+    write_pair(out, "index", keys.first - counted);
+    start_rule(out, "find_keys", counted ? "keynum" : "range", 3);
+    if (counted) {
+        write_pair(out, "keynumidx", 0);
+        write_pair(out, "firstkey", 1);
+        write_pair(out, "keystep", keys.step);
+    } else {
+        write_pair(out, "lastkey", keys.last < 0 ? keys.last : keys.last - keys.first);
+        write_pair(out, "keystep", keys.step);
+        write_pair(out, "limit", 0);
+    }
+}
+
+static size_t count_rows(const struct command *rows)
+{
+    size_t count = 0;
+    while (rows && rows[count].name)
+        count++;
+    return count;
+}
+
+static void write_row(struct writer *out, const struct command *row, const struct family *family)
+{
+    struct words flags = flags_of(row), categories = categories_of(row, family);
+    struct key_spec keys = has_counted_keys(row) ? (struct key_spec){0} : row->keys;
+    write_array(out, 10);
+    write_text(out, row->name);
+    write_integer(out, row->arity);
+    write_words(out, "", &flags);
+    write_integer(out, keys.first);
+    write_integer(out, keys.last);
+    write_integer(out, keys.step);
+    write_words(out, "@", &categories);
+    write_set(out, 0);
+    write_key_specs(out, row);
+    size_t count = count_rows(row->subcommands);
+    (count ? write_array : write_set)(out, count);
+    for (size_t i = 0; i < count; i++)
+        write_row(out, &row->subcommands[i], family);
+}
+
+/* Steps through every row, each subcommand after its parent. All zeroes is before the first. */
+struct walk {
+    const struct family *const *family;
+    const struct command *parent, *row;
+};
+
+static bool walk_next(const struct call *call, struct walk *walk)
+{
+    if (!walk->family) {
+        walk->family = call->engine->commands.families;
+        walk->parent = (*walk->family)->rows;
+    } else {
+        walk->row = walk->row == walk->parent ? walk->parent->subcommands : walk->row + 1;
+        if (walk->row && walk->row->name)
+            return true;
+        if (!(++walk->parent)->name)
+            walk->parent = *++walk->family ? (*walk->family)->rows : NULL;
+    }
+    walk->row = walk->parent;
+    return walk->row;
+}
+
+static enum status describe_all(struct call *call)
+{
+    write_array(call->out, call->engine->commands.count);
+    for (struct walk walk = {0}; walk_next(call, &walk);)
+        if (walk.row == walk.parent)
+            write_row(call->out, walk.row, *walk.family);
+    return REPLIED;
+}
+
+static enum status describe(struct call *call)
+{
+    if (call->argc == 2)
+        return describe_all(call);
+    write_array(call->out, call->argc - 2);
+    for (size_t i = 2; i < call->argc; i++) {
+        struct walk walk = {0};
+        while (walk_next(call, &walk) && !bytes_is(call->argv[i], walk.row->name))
+            continue;
+        if (walk.row)
+            write_row(call->out, walk.row, *walk.family);
+        else
+            write_null(call->out);
+    }
+    return REPLIED;
+}
+
+static enum status count(struct call *call)
+{
+    return reply_integer(call, (int64_t)call->engine->commands.count);
+}
+
+static bool passes_filter(const struct call *call, const struct walk *walk)
+{
+    if (call->argc == 2)
+        return true;
+    if (bytes_is(call->argv[3], "pattern"))
+        return glob_match(call->argv[4], bytes_of(walk->row->name));
+    struct words categories = categories_of(walk->row, *walk->family);
+    for (size_t i = 0; i < categories.count; i++)
+        if (bytes_is(call->argv[4], categories.list[i]))
+            return bytes_is(call->argv[3], "aclcat");
+    return false;
+}
+
+static enum status list(struct call *call)
+{
+    const struct bytes *argv = call->argv;
+    if (call->argc != 2 && !(call->argc == 5 && bytes_is(argv[2], "filterby") &&
+                             (bytes_is(argv[3], "pattern") || bytes_is(argv[3], "aclcat") ||
+                              bytes_is(argv[3], "module"))))
+        return ERR_SYNTAX;
+    struct open_array names = write_array_start(call->out);
+    for (struct walk walk = {0}; walk_next(call, &walk);) {
+        if (passes_filter(call, &walk)) {
+            write_text(call->out, walk.row->name);
+            names.count++;
+        }
+    }
+    write_array_end(&names);
+    return REPLIED;
+}
+
+enum { NAMES_ONLY, WITH_FLAGS };
+
+static enum status getkeys(struct call *call)
+{
+    const struct bytes *argv = call->argv + 2;
+    size_t argc = call->argc - 2;
+    const struct command *row = command_resolve(&call->engine->commands, argv, argc);
+    if (!row)
+        return fail(call, "ERR Invalid command specified");
+    if (!row->keys.first || row->flags & CMD_PUBSUB)
+        return fail(call, "ERR The command has no key arguments");
+    if (!command_takes(row, argc))
+        return fail(call, "ERR Invalid number of arguments specified for command");
+    struct key_range keys = command_keys(row, argv, argc);
+    if (!keys.count)
+        return fail(call, "ERR Invalid arguments specified for command");
+
+    struct words flags = key_flags_of(row);
+    bool with_flags = call->command->variant == WITH_FLAGS;
+    write_array(call->out, keys.count);
+    for (size_t i = 0; i < keys.count; i++) {
+        if (with_flags)
+            write_array(call->out, 2);
+        write_bulk(call->out, argv[keys.first + i * keys.step]);
+        if (with_flags)
+            write_words(call->out, "", &flags);
+    }
+    return REPLIED;
+}
+
+static const struct command command_rows[] = {
+    {"command|count", count, 2, CMD_NO_DATA, .summary = ": count the commands"},
+    {"command|info", describe, -2, CMD_NO_DATA, .summary = "[name ...]: describe commands"},
+    {"command|list", list, -2, CMD_NO_DATA,
+     .summary = "[FILTERBY PATTERN|ACLCAT|MODULE value]: list the names of commands"},
+    {"command|getkeys", getkeys, -3, CMD_NO_DATA, .variant = NAMES_ONLY,
+     .summary = "command [argument ...]: pick out a request's keys"},
+    {"command|getkeysandflags", getkeys, -3, CMD_NO_DATA, .variant = WITH_FLAGS,
+     .summary = "command [argument ...]: the same, with how each may be used"},
+    HELP_ROW("command"),
+    {0},
+};
+
+static const struct command rows[] = {
+    {"command", describe_all, -1, CMD_NO_DATA, .subcommands = command_rows},
+    {0},
+};
+
+const struct family catalog_family = {"connection", rows};

@@ -1,0 +1,128 @@
+/* Greeting, steering and ending a connection. */
+#include "base/number.h"
+#include "commands/arguments.h"
+#include "commands/families.h"
+#include "commands/labels.h"
+
+static enum status ping(struct call *call)
+{
+    if (call->argc > 2)
+        return ERR_ARITY;
+    if (call->client->subscriber.total && !call->out->resp3) {
+        write_array(call->out, 2);
+        write_text(call->out, "pong");
+        return reply_bulk(call, call->argc == 2 ? call->argv[1] : BYTES(""));
+    }
+    return call->argc == 2 ? reply_bulk(call, call->argv[1]) : reply_status(call, "PONG");
+}
+
+static enum status echo(struct call *call)
+{
+    return reply_bulk(call, call->argv[1]);
+}
+
+static enum status select_db(struct call *call)
+{
+    struct db *db;
+    TRY(parse_db(call, call->argv[1], &db));
+    call->client->db = db;
+    return reply_ok(call);
+}
+
+/* There is one user, who has no password. */
+static enum status check_user(struct call *call, struct bytes user)
+{
+    return bytes_equal(user, BYTES("default"))
+               ? OK
+               : fail(call, "WRONGPASS invalid username-password pair or user is disabled.");
+}
+
+static enum status auth(struct call *call)
+{
+    if (call->argc > 3)
+        return ERR_SYNTAX;
+    if (call->argc == 2)
+        return fail(call, "ERR AUTH <password> called without any password configured for the "
+                          "default user. Are you sure your configuration is correct?");
+    TRY(check_user(call, call->argv[1]));
+    return reply_ok(call);
+}
+
+static enum status reply_identity(struct call *call)
+{
+    struct writer *out = call->out;
+    write_map(out, 7);
+    write_text(out, "server");
+    write_text(out, "redis");
+    write_text(out, "version");
+    write_text(out, REDIS_VERSION);
+    write_text(out, "proto");
+    write_integer(out, out->resp3 ? 3 : 2);
+    write_text(out, "id");
+    write_integer(out, (int64_t)call->client->id);
+    write_text(out, "mode");
+    write_text(out, "standalone");
+    write_text(out, "role");
+    write_text(out, "master");
+    write_text(out, "modules");
+    write_array(out, 0);
+    return REPLIED;
+}
+
+static enum status hello(struct call *call)
+{
+    if (call->argc == 1)
+        return reply_identity(call);
+    int64_t protocol;
+    if (!bytes_to_i64(call->argv[1], &protocol))
+        return fail(call, "ERR Protocol version is not an integer or out of range");
+    if (protocol != 2 && protocol != 3)
+        return fail(call, "NOPROTO unsupported protocol version");
+
+    const struct bytes *user = NULL, *name = NULL;
+    for (size_t i = 2; i < call->argc; i++) {
+        if (bytes_is(call->argv[i], "auth") && i + 2 < call->argc) {
+            user = &call->argv[i + 1];
+            i += 2;
+        } else if (bytes_is(call->argv[i], "setname") && i + 1 < call->argc) {
+            name = &call->argv[++i];
+            TRY(label_check(call, *name, "Client names"));
+        } else {
+            return fail(call, "ERR Syntax error in HELLO option '%.*s'",
+                        BYTES_SHOWN(call->argv[i], ECHO_MAX));
+        }
+    }
+    if (user)
+        TRY(check_user(call, *user));
+    if (name)
+        label_set(&call->client->name, *name);
+    call->out->resp3 = protocol == 3;
+    return reply_identity(call);
+}
+
+static enum status reset(struct call *call)
+{
+    client_reset(call->client);
+    return reply_status(call, "RESET");
+}
+
+static enum status quit(struct call *call)
+{
+    client_close(call->client, CLIENT_CLOSING);
+    return reply_ok(call);
+}
+
+enum { GREETS = CMD_NO_SCRIPT | CMD_NO_DATA | CMD_FAST | CMD_NO_AUTH | CMD_ALLOW_BUSY };
+
+static const struct command rows[] = {
+    {"ping", ping, -1, CMD_FAST | CMD_SUBSCRIBED},
+    {"echo", echo, 2, CMD_NO_DATA | CMD_FAST},
+    {"select", select_db, 2, CMD_NO_DATA | CMD_FAST},
+    {"auth", auth, -2, GREETS},
+    {"hello", hello, -1, GREETS},
+    {"reset", reset, 1, GREETS | CMD_SUBSCRIBED},
+    {"quit", quit, -1, GREETS | CMD_SUBSCRIBED},
+    {0},
+};
+
+const struct family connection_family = {"connection", rows};

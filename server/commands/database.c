@@ -1,0 +1,97 @@
+/* Commands on a database as a whole. */
+#include "base/number.h"
+#include "commands/arguments.h"
+#include "commands/families.h"
+#include "commands/scan.h"
+#include "store/survey.h"
+
+static enum status dbsize(struct call *call)
+{
+    size_t keys;
+    return survey_size(call->client->db, &keys) ? reply_integer(call, (int64_t)keys) : RETRY;
+}
+
+static enum status randomkey(struct call *call)
+{
+    struct entry *entry;
+    if (!survey_random(call->client->db, &entry))
+        return RETRY;
+    return entry ? reply_bulk(call, entry_name(entry)) : reply_null(call);
+}
+
+static void offer_key(struct entry *entry, void *context)
+{
+    struct scan *scan = context;
+    if (!scan->type || bytes_is(*scan->type, type_name(entry->type)))
+        scan_offer(scan, entry_name(entry));
+}
+
+static enum status keys(struct call *call)
+{
+    struct scan scan = {.pattern = &call->argv[1], .found = write_array_start(call->out)};
+    survey_walk(call->client->db, offer_key, &scan);
+    write_array_end(&scan.found);
+    return REPLIED;
+}
+
+static enum status scan_keys(struct call *call)
+{
+    struct scan scan;
+    TRY(scan_parse_cursor(call, call->argv[1], &scan));
+    TRY(scan_parse_options(call, 2, SCAN_TYPE, &scan));
+    return reply_scan(&scan,
+                      survey_scan(call->client->db, scan.cursor, scan.count, offer_key, &scan));
+}
+
+/* Both ways empty a database at once, and free its memory in the background. */
+static enum status parse_flush_mode(const struct call *call)
+{
+    bool valid =
+        call->argc == 1 ||
+        (call->argc == 2 && (bytes_is(call->argv[1], "sync") || bytes_is(call->argv[1], "async")));
+    return valid ? OK : ERR_SYNTAX;
+}
+
+static enum status flushdb(struct call *call)
+{
+    TRY(parse_flush_mode(call));
+    db_flush(call->client->db);
+    return reply_ok(call);
+}
+
+static enum status flushall(struct call *call)
+{
+    TRY(parse_flush_mode(call));
+    struct store *store = &call->engine->store;
+    for (size_t i = 0; i < store->db_count; i++)
+        db_flush(&store->dbs[i]);
+    return reply_ok(call);
+}
+
+static enum status swapdb(struct call *call)
+{
+    struct db *dbs[2];
+    for (size_t i = 0; i < 2; i++) {
+        int64_t number;
+        if (!bytes_to_i64(call->argv[1 + i], &number) || number != (int32_t)number)
+            return fail(call, "ERR invalid %s DB index", i ? "second" : "first");
+        dbs[i] = db_numbered(call, number);
+    }
+    if (!dbs[0] || !dbs[1])
+        return ERR_NO_SUCH_DB;
+    db_swap(dbs[0], dbs[1]);
+    return reply_ok(call);
+}
+
+static const struct command rows[] = {
+    {"dbsize", dbsize, 1, CMD_READ | CMD_FAST},
+    {"randomkey", randomkey, 1, CMD_READ},
+    {"keys", keys, 2, CMD_READ | CMD_DANGEROUS},
+    {"scan", scan_keys, -2, CMD_READ},
+    {"flushdb", flushdb, -1, CMD_WRITE | CMD_DANGEROUS},
+    {"flushall", flushall, -1, CMD_WRITE | CMD_DANGEROUS},
+    {"swapdb", swapdb, 3, CMD_WRITE | CMD_FAST | CMD_DANGEROUS},
+    {0},
+};
+
+const struct family database_family = {"keyspace", rows};

@@ -1,0 +1,199 @@
+/* INFO, under the field names that Redis's clients and exporters read. */
+#include "base/memory.h"
+#include "commands/families.h"
+#include "store/survey.h"
+
+#include <inttypes.h>
+
+struct report {
+    struct buffer text;
+    struct engine *engine;
+    bool unsettled; /* a count must wait for expiry */
+};
+
+static void put_text(struct report *report, const char *name, const char *value)
+{
+    buffer_printf(&report->text, "%s:%s\r\n", name, value);
+}
+
+static void put(struct report *report, const char *name, uint64_t value)
+{
+    buffer_printf(&report->text, "%s:%" PRIu64 "\r\n", name, value);
+}
+
+static void put_bytes(struct report *report, const char *name, uint64_t bytes)
+{
+    put(report, name, bytes);
+    const char *unit = "BKMGT";
+    double scaled = (double)bytes;
+    for (; scaled >= 1024 && unit[1]; unit++)
+        scaled /= 1024;
+    buffer_printf(&report->text, "%s_human:%.*f%c\r\n", name, bytes < 1024 ? 0 : 2, scaled, *unit);
+}
+
+static void put_seconds(struct report *report, const char *name, uint64_t us)
+{
+    buffer_printf(&report->text, "%s:%.6f\r\n", name, (double)us / US_PER_SECOND);
+}
+
+static struct host_usage usage_of(const struct report *report)
+{
+    struct host_usage usage;
+    report->engine->host->measure(report->engine->host, &usage);
+    return usage;
+}
+
+static void server_section(struct report *report)
+{
+    const struct engine *engine = report->engine;
+    uint64_t uptime = engine_elapsed_us(engine, engine->started_us) / US_PER_SECOND;
+    put_text(report, "redis_version", REDIS_VERSION);
+    put_text(report, "redis_mode", "standalone");
+    put_text(report, "server_name", "ebuckets");
+    put_text(report, "ebuckets_version", EBUCKETS_VERSION);
+    put(report, "arch_bits", 8 * sizeof(void *));
+    put(report, "process_id", (uint64_t)usage_of(report).process_id);
+    put_text(report, "run_id", engine->run_id);
+    put(report, "tcp_port", (uint64_t)engine->settings.port);
+    put(report, "server_time_usec", engine->now_us);
+    put(report, "uptime_in_seconds", uptime);
+    put(report, "uptime_in_days", uptime / 86400);
+}
+
+static void clients_section(struct report *report)
+{
+    const struct engine *engine = report->engine;
+    size_t subscribers = 0;
+    const struct client *client;
+    TAILQ_FOREACH (client, &engine->clients, link)
+        subscribers += client->subscriber.total != 0;
+    put(report, "connected_clients", engine->client_count);
+    put(report, "maxclients", (uint64_t)engine->settings.maxclients);
+    put(report, "blocked_clients", 0);
+    put(report, "pubsub_clients", subscribers);
+}
+
+static void memory_section(struct report *report)
+{
+    struct host_usage usage = usage_of(report);
+    put_bytes(report, "used_memory", usage.allocated_bytes);
+    put_bytes(report, "used_memory_rss", usage.resident_bytes);
+    put_bytes(report, "maxmemory", 0);
+    put_text(report, "maxmemory_policy", "noeviction");
+    put(report, "lazyfree_pending_objects", report->engine->store.graveyard.count);
+}
+
+static void persistence_section(struct report *report)
+{
+    put(report, "loading", 0);
+    put(report, "aof_enabled", 0);
+}
+
+static void stats_section(struct report *report)
+{
+    const struct engine *engine = report->engine;
+    const struct engine_stats *stats = &engine->stats;
+    const struct store_stats *store = &engine->store.stats;
+    const struct topics *topics = engine->pubsub.topics;
+    put(report, "total_connections_received", stats->connections);
+    put(report, "total_commands_processed", stats->commands);
+    put(report, "total_net_input_bytes", stats->input_bytes);
+    put(report, "total_net_output_bytes", stats->output_bytes);
+    put(report, "rejected_connections", stats->rejected_connections);
+    put(report, "expired_subkeys", store->expired_members);
+    put(report, "expired_subkeys_active", store->expired_members_active);
+    put(report, "expired_keys", store->expired_keys);
+    put(report, "expired_keys_active", store->expired_keys_active);
+    buffer_printf(&report->text, "expired_stale_perc:%.2f\r\n",
+                  100 * survey_dead_share(&engine->store));
+    put(report, "expired_time_cap_reached_count", stats->expiry_slices_cut_short);
+    put(report, "expire_cycle_cpu_milliseconds", stats->expiry_us / US_PER_MS);
+    put(report, "evicted_keys", 0);
+    put(report, "keyspace_hits", store->hits);
+    put(report, "keyspace_misses", store->misses);
+    put(report, "pubsub_channels", topics[TOPIC_CHANNEL].by_name.count);
+    put(report, "pubsub_patterns", topics[TOPIC_PATTERN].by_name.count);
+    put(report, "pubsubshard_channels", topics[TOPIC_SHARD].by_name.count);
+    put(report, "total_error_replies", stats->errors);
+    put(report, "client_query_buffer_limit_disconnections", stats->input_limit_drops);
+    put(report, "client_output_buffer_limit_disconnections", stats->output_limit_drops);
+}
+
+static void replication_section(struct report *report)
+{
+    put_text(report, "role", "master");
+    put(report, "connected_slaves", 0);
+}
+
+static void cpu_section(struct report *report)
+{
+    struct host_usage usage = usage_of(report);
+    put_seconds(report, "used_cpu_sys", usage.system_cpu_us);
+    put_seconds(report, "used_cpu_user", usage.user_cpu_us);
+}
+
+static void cluster_section(struct report *report)
+{
+    put(report, "cluster_enabled", 0);
+}
+
+static void keyspace_section(struct report *report)
+{
+    const struct store *store = &report->engine->store;
+    for (size_t i = 0; i < store->db_count && !report->unsettled; i++) {
+        struct census census;
+        report->unsettled = !survey_census(&store->dbs[i], &census);
+        if (census.keys)
+            buffer_printf(
+                &report->text, "db%zu:keys=%zu,expires=%zu,avg_ttl=%" PRIu64 ",subexpiry=%zu\r\n",
+                i, census.keys, census.timed_keys, census.mean_ttl, census.timed_collections);
+    }
+}
+
+static const struct section {
+    const char *name, *title;
+    void (*write)(struct report *report);
+} sections[] = {
+    {"server", "Server", server_section},
+    {"clients", "Clients", clients_section},
+    {"memory", "Memory", memory_section},
+    {"persistence", "Persistence", persistence_section},
+    {"stats", "Stats", stats_section},
+    {"replication", "Replication", replication_section},
+    {"cpu", "CPU", cpu_section},
+    {"cluster", "Cluster", cluster_section},
+    {"keyspace", "Keyspace", keyspace_section},
+};
+
+static bool is_requested(const struct call *call, const struct section *section)
+{
+    for (size_t i = 1; i < call->argc; i++)
+        if (bytes_is(call->argv[i], section->name) || bytes_is(call->argv[i], "default") ||
+            bytes_is(call->argv[i], "all") || bytes_is(call->argv[i], "everything"))
+            return true;
+    return call->argc == 1;
+}
+
+static enum status info(struct call *call)
+{
+    struct report report = {.engine = call->engine};
+    for (const struct section *section = sections; section < sections + COUNT_OF(sections);
+         section++) {
+        if (is_requested(call, section)) {
+            buffer_printf(&report.text, "%s# %s\r\n", report.text.len ? "\r\n" : "",
+                          section->title);
+            section->write(&report);
+        }
+    }
+    if (!report.unsettled)
+        return reply_verbatim(call, &report.text);
+    buffer_free(&report.text);
+    return RETRY;
+}
+
+static const struct command rows[] = {
+    {"info", info, -1, CMD_NO_DATA | CMD_DANGEROUS},
+    {0},
+};
+
+const struct family info_family = {NULL, rows};

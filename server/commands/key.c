@@ -1,0 +1,113 @@
+/* Commands on keys of any type. */
+#include "commands/arguments.h"
+#include "commands/families.h"
+
+static enum status del(struct call *call)
+{
+    int64_t deleted = 0;
+    for (size_t i = 0; i < call->keys.count; i++) {
+        struct key key;
+        call_open(call, i, &key);
+        deleted += key_delete(&key);
+    }
+    return reply_integer(call, deleted);
+}
+
+static enum status exists(struct call *call)
+{
+    int64_t present = 0;
+    for (size_t i = 0; i < call->keys.count; i++) {
+        struct key key;
+        call_open(call, i, &key);
+        key_note_read(&key);
+        present += key.entry != NULL;
+    }
+    return reply_integer(call, present);
+}
+
+static enum status type(struct call *call)
+{
+    return reply_status(call, type_name(key_type(call->key)));
+}
+
+enum { REPLACING, IF_ABSENT };
+
+static enum status rename_key(struct call *call)
+{
+    struct key from, to;
+    call_open(call, 0, &from);
+    if (!from.entry)
+        return fail(call, "ERR no such key");
+    call_open(call, 1, &to);
+    bool replaces = call->command->variant == REPLACING;
+    bool renames = to.entry != from.entry && (replaces || !to.entry);
+    if (renames)
+        key_transfer(&from, &to);
+    return replaces ? reply_ok(call) : reply_integer(call, renames);
+}
+
+static enum status move(struct call *call)
+{
+    struct db *db;
+    struct key to;
+    TRY(parse_db(call, call->argv[2], &db));
+    if (db == call->client->db)
+        return ERR_SAME_KEY;
+    if (!call->key->entry)
+        return reply_integer(call, 0);
+    call_open_in(call, 0, db, &to);
+    if (to.backlog)
+        return RETRY;
+    bool moves = !to.entry;
+    if (moves)
+        key_transfer(call->key, &to);
+    return reply_integer(call, moves);
+}
+
+static enum status copy(struct call *call)
+{
+    struct db *db = call->client->db;
+    bool replaces = false;
+    for (size_t i = 3; i < call->argc; i++) {
+        if (bytes_is(call->argv[i], "replace"))
+            replaces = true;
+        else if (bytes_is(call->argv[i], "db") && i + 1 < call->argc)
+            TRY(parse_db(call, call->argv[++i], &db));
+        else
+            return ERR_SYNTAX;
+    }
+    if (db == call->client->db && bytes_equal(call->argv[1], call->argv[2]))
+        return ERR_SAME_KEY;
+
+    struct key from, to;
+    call_open(call, 0, &from);
+    call_open_in(call, 1, db, &to);
+    if (to.backlog)
+        return RETRY;
+    key_note_read(&from);
+    bool copies = from.entry && (replaces || !to.entry);
+    if (copies)
+        key_copy(&from, &to);
+    return reply_integer(call, copies);
+}
+
+enum {
+    REMOVES = CMD_WRITE | CMD_TIMING | CMD_NO_VALUE,
+    LOOKS = CMD_READ | CMD_FAST | CMD_NO_VALUE,
+};
+
+static const struct command rows[] = {
+    {"del", del, -2, REMOVES, KEYS(1, -1, 1)},
+    {"unlink", del, -2, REMOVES | CMD_FAST, KEYS(1, -1, 1)},
+    {"exists", exists, -2, LOOKS, KEYS(1, -1, 1)},
+    {"touch", exists, -2, LOOKS, KEYS(1, -1, 1)},
+    {"type", type, 2, LOOKS, ANY_KEY},
+    {"rename", rename_key, 3, CMD_WRITE | CMD_TIMING, KEYS(1, 2, 1), .variant = REPLACING},
+    {"renamenx", rename_key, 3, CMD_WRITE | CMD_TIMING | CMD_FAST, KEYS(1, 2, 1),
+     .variant = IF_ABSENT},
+    {"move", move, 3, REMOVES | CMD_FAST, ANY_KEY},
+    {"copy", copy, -3, CMD_WRITE | CMD_GROWS | CMD_TIMING, KEYS(1, 2, 1)},
+    {0},
+};
+
+const struct family key_family = {"keyspace", rows};

@@ -1,0 +1,16 @@
+#include "commands/labels.h"
+
+enum status label_check(struct call *call, struct bytes text, const char *what)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (text.data[i] < '!' || text.data[i] > '~')
+            return fail(call, "ERR %s cannot contain spaces, newlines or special characters.",
+                        what);
+    return OK;
+}
+
+void label_set(struct buffer *label, struct bytes text)
+{
+    buffer_clear(label);
+    buffer_append(label, text);
+}

@@ -1,0 +1,30 @@
+/* The forms in which commands name members: FIELDS, a count, and that many, among options. */
+#pragma once
+
+#include "commands/times.h"
+
+struct member_list {
+    const struct bytes *words;
+    size_t count; /* of members, each of which may be two words */
+};
+
+/* KEY FIELDS n member..., and nothing else. */
+enum status parse_member_list(struct call *call, struct member_list *members);
+
+/* KEY time [NX|XX|GT|LT] FIELDS n member..., after the time. */
+enum status parse_member_condition(struct call *call, struct member_list *members,
+                                   unsigned *condition);
+
+enum member_use {
+    MEMBERS_TO_READ,  /* KEY [time option|PERSIST] FIELDS n member... */
+    MEMBERS_TO_WRITE, /* KEY [FNX|FXX] [time option|KEEPTTL] FIELDS n member value... */
+};
+
+struct member_options {
+    struct member_list members;
+    uint64_t deadline;
+    bool if_none_exist, if_all_exist;
+};
+
+enum status parse_member_options(struct call *call, enum member_use use,
+                                 struct member_options *options);

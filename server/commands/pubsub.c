@@ -1,0 +1,125 @@
+/* Publishing and subscribing. A row's variant is its kind of topic. */
+#include "base/glob.h"
+#include "commands/arguments.h"
+#include "commands/families.h"
+
+/* `name` may be NULL. `leaving` counts a subscription that is about to end as gone. */
+static void confirm(struct call *call, const struct bytes *name, bool leaving)
+{
+    const struct subscriber *subscriber = &call->client->subscriber;
+    size_t shards = subscriber->counts[TOPIC_SHARD];
+    size_t count = call->command->variant == TOPIC_SHARD ? shards : subscriber->total - shards;
+    write_push(call->out, 3);
+    write_text(call->out, call->command->name);
+    if (name)
+        write_bulk(call->out, *name);
+    else
+        write_null(call->out);
+    write_integer(call->out, (int64_t)(count - leaving));
+}
+
+static enum status subscribe(struct call *call)
+{
+    for (size_t i = 1; i < call->argc; i++) {
+        pubsub_join(call->client, call->command->variant, call->argv[i]);
+        confirm(call, &call->argv[i], false);
+    }
+    return REPLIED;
+}
+
+static enum status unsubscribe(struct call *call)
+{
+    enum topic_kind kind = call->command->variant;
+    struct subscription_list *list = &call->client->subscriber.lists[kind];
+    if (call->argc == 1 && TAILQ_EMPTY(list))
+        confirm(call, NULL, false);
+    while (call->argc == 1 && !TAILQ_EMPTY(list)) {
+        struct bytes name = TAILQ_FIRST(list)->topic->name;
+        confirm(call, &name, true);
+        pubsub_leave(call->client, kind, name);
+    }
+    for (size_t i = 1; i < call->argc; i++) {
+        pubsub_leave(call->client, kind, call->argv[i]);
+        confirm(call, &call->argv[i], false);
+    }
+    return REPLIED;
+}
+
+static enum status publish(struct call *call)
+{
+    return reply_integer(call,
+                         (int64_t)pubsub_publish(&call->engine->pubsub, call->command->variant,
+                                                 call->argv[1], call->argv[2]));
+}
+
+static enum status channels(struct call *call)
+{
+    if (call->argc > 3)
+        return fail(
+            call,
+            "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try PUBSUB HELP.",
+            BYTES_SHOWN(call->argv[1], ECHO_MAX));
+    struct open_array names = write_array_start(call->out);
+    const struct topic *topic;
+    TAILQ_FOREACH (topic, &call->engine->pubsub.topics[call->command->variant].list, link) {
+        if (call->argc == 2 || glob_match(call->argv[2], topic->name)) {
+            write_bulk(call->out, topic->name);
+            names.count++;
+        }
+    }
+    write_array_end(&names);
+    return REPLIED;
+}
+
+static enum status numsub(struct call *call)
+{
+    write_array(call->out, 2 * (call->argc - 2));
+    for (size_t i = 2; i < call->argc; i++) {
+        const struct topic *topic =
+            pubsub_topic(&call->engine->pubsub, call->command->variant, call->argv[i]);
+        write_bulk(call->out, call->argv[i]);
+        write_integer(call->out, topic ? (int64_t)topic->count : 0);
+    }
+    return REPLIED;
+}
+
+static enum status numpat(struct call *call)
+{
+    return reply_integer(call, (int64_t)call->engine->pubsub.topics[TOPIC_PATTERN].by_name.count);
+}
+
+enum {
+    ASKS = CMD_PUBSUB | CMD_NO_DATA,
+    LEAVES = ASKS | CMD_NO_SCRIPT | CMD_SUBSCRIBED,
+    JOINS = LEAVES | CMD_GROWS,
+};
+
+static const struct command pubsub_rows[] = {
+    {"pubsub|channels", channels, -2, ASKS, .variant = TOPIC_CHANNEL,
+     .summary = "[pattern]: list the channels that have subscribers"},
+    {"pubsub|numsub", numsub, -2, ASKS, .variant = TOPIC_CHANNEL,
+     .summary = "[channel ...]: count each channel's subscribers"},
+    {"pubsub|numpat", numpat, 2, ASKS, .summary = ": count the patterns that have subscribers"},
+    {"pubsub|shardchannels", channels, -2, ASKS, .variant = TOPIC_SHARD,
+     .summary = "[pattern]: list the shard channels that have subscribers"},
+    {"pubsub|shardnumsub", numsub, -2, ASKS, .variant = TOPIC_SHARD,
+     .summary = "[channel ...]: count each shard channel's subscribers"},
+    HELP_ROW("pubsub"),
+    {0},
+};
+
+/* Cluster clients route a shard channel as they do a key, so COMMAND shows it as one. */
+static const struct command rows[] = {
+    {"subscribe", subscribe, -2, JOINS, .variant = TOPIC_CHANNEL},
+    {"psubscribe", subscribe, -2, JOINS, .variant = TOPIC_PATTERN},
+    {"ssubscribe", subscribe, -2, JOINS, KEYS(1, -1, 1), .variant = TOPIC_SHARD},
+    {"unsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_CHANNEL},
+    {"punsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_PATTERN},
+    {"sunsubscribe", unsubscribe, -1, LEAVES, KEYS(1, -1, 1), .variant = TOPIC_SHARD},
+    {"publish", publish, 3, ASKS | CMD_FAST, .variant = TOPIC_CHANNEL},
+    {"spublish", publish, 3, ASKS | CMD_FAST, KEYS(1, 1, 1), .variant = TOPIC_SHARD},
+    {"pubsub", NULL, -2, .subcommands = pubsub_rows},
+    {0},
+};
+
+const struct family pubsub_family = {NULL, rows};

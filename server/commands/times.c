@@ -1,0 +1,77 @@
+#include "commands/times.h"
+
+#include "commands/arguments.h"
+
+enum { MS_PER_SECOND = 1000 };
+
+bool time_form_named(struct bytes word, enum time_form *form)
+{
+    static const char *const names[] = {
+        [IN_SECONDS] = "ex", [IN_MS] = "px", [AT_SECONDS] = "exat", [AT_MS] = "pxat"};
+    for (*form = IN_SECONDS; *form <= AT_MS; ++*form)
+        if (bytes_is(word, names[*form]))
+            return true;
+    return false;
+}
+
+static enum status to_deadline(const struct call *call, int64_t time, enum time_form form,
+                               uint64_t *deadline)
+{
+    if (__builtin_mul_overflow(time, form & IN_MS ? 1 : MS_PER_SECOND, &time) ||
+        __builtin_add_overflow(time, form & AT_SECONDS ? 0 : call_now(call), &time))
+        return ERR_EXPIRE_TIME;
+    *deadline = time < 0 ? 0 : (uint64_t)time;
+    return OK;
+}
+
+enum status parse_any_key_time(const struct call *call, struct bytes text, enum time_form form,
+                               uint64_t *deadline)
+{
+    int64_t time;
+    TRY(parse_integer(text, &time));
+    return to_deadline(call, time, form, deadline);
+}
+
+enum status parse_key_time(const struct call *call, struct bytes text, enum time_form form,
+                           uint64_t *deadline)
+{
+    int64_t time;
+    TRY(parse_integer(text, &time));
+    return time > 0 ? to_deadline(call, time, form, deadline) : ERR_EXPIRE_TIME;
+}
+
+enum status parse_member_time(struct call *call, struct bytes text, enum time_form form,
+                              uint64_t *deadline)
+{
+    int64_t time;
+    TRY(parse_integer(text, &time));
+    if (time < 0)
+        return fail(call, "ERR invalid expire time, must be >= 0");
+    TRY(to_deadline(call, time, form, deadline));
+    return *deadline <= MEMBER_DEADLINE_MAX ? OK : ERR_EXPIRE_TIME;
+}
+
+int64_t show_deadline(const struct call *call, uint64_t deadline, enum time_form form,
+                      enum rounding rounding)
+{
+    if (deadline == NO_DEADLINE)
+        return TTL_NONE;
+    uint64_t ms = deadline - (form & AT_SECONDS ? 0 : call_now(call));
+    return (int64_t)(form & IN_MS ? ms : (ms + rounding) / MS_PER_SECOND);
+}
+
+unsigned condition_named(struct bytes word)
+{
+    return bytes_is(word, "nx")   ? IF_NO_TTL
+           : bytes_is(word, "xx") ? IF_ANY_TTL
+           : bytes_is(word, "gt") ? IF_LATER
+           : bytes_is(word, "lt") ? IF_SOONER
+                                  : 0;
+}
+
+bool conditions_hold(unsigned conditions, uint64_t current, uint64_t wanted)
+{
+    unsigned holding = (current == NO_DEADLINE ? IF_NO_TTL : IF_ANY_TTL) |
+                       (wanted > current ? IF_LATER : 0) | (wanted < current ? IF_SOONER : 0);
+    return !(conditions & ~holding);
+}

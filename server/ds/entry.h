@@ -1,0 +1,71 @@
+/* A name and its value in one allocation: a key, a member of a large collection, a channel.
+ *
+ *     | header (8) | 0 to 2 index words (8 each) | name | value |
+ *
+ * A name of ENTRY_LONG_NAME bytes or more is preceded by its length. A value above
+ * ENTRY_INLINE_MAX lives in a block of its own, so that renaming never copies it. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum { ENTRY_LONG_NAME = 255, ENTRY_INLINE_MAX = 2048 };
+
+struct entry {
+    uint32_t value_len;
+    uint8_t name_len;
+    uint8_t word_count : 2;
+    uint8_t type : 3;  /* this and the two flags are the owner's; they start at zero */
+    uint8_t large : 1; /* the value is a pointer to a structure */
+    uint8_t far : 1;   /* the first word is a plain deadline, past the range of the index */
+    uint64_t words[];
+};
+
+/* The words are zero and the value is left for the caller to fill. */
+struct entry *entry_new(struct bytes name, unsigned word_count, size_t value_len);
+/* The same value and type under `name`, with no deadlines. */
+struct entry *entry_clone(const struct entry *entry, struct bytes name);
+void entry_free(struct entry *entry);
+
+/* These two may move the entry. Reshaping keeps what fits of the value, and never drops a word. */
+struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len);
+struct entry *entry_rename(struct entry *entry, struct bytes name);
+
+static inline struct bytes entry_name(const struct entry *entry)
+{
+    const char *start = (const char *)(entry->words + entry->word_count);
+    if (entry->name_len < ENTRY_LONG_NAME)
+        return (struct bytes){start, entry->name_len};
+    uint32_t len;
+    memcpy(&len, start, sizeof len);
+    return (struct bytes){start + sizeof len, len};
+}
+
+static inline char *entry_data(const struct entry *entry)
+{
+    struct bytes name = entry_name(entry);
+    char *data = (char *)name.data + name.len;
+    return entry->value_len <= ENTRY_INLINE_MAX ? data : (char *)load_u64(data);
+}
+
+static inline struct bytes entry_value(const struct entry *entry)
+{
+    return (struct bytes){entry_data(entry), entry->value_len};
+}
+
+/* For an entry whose value is a pointer. */
+static inline void *entry_pointer(const struct entry *entry)
+{
+    return (void *)load_u64(entry_data(entry));
+}
+
+static inline void entry_set_pointer(struct entry *entry, const void *pointer)
+{
+    memcpy(entry_data(entry), &pointer, sizeof pointer);
+}
+
+/* Fetches the header, and with it most names. */
+static inline void entry_prefetch(const struct entry *entry)
+{
+    __builtin_prefetch(entry);
+    __builtin_prefetch((const char *)entry + 47);
+}

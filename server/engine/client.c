@@ -1,0 +1,196 @@
+#include "engine/client.h"
+
+#include "base/memory.h"
+#include "engine/engine.h"
+
+#include <inttypes.h>
+
+enum {
+    PLENTY_OF_INPUT = 256 * 1024,
+    CONGESTED_OUTPUT = 4 * 1024 * 1024,
+    /* Holds the events of a few million keys that expire at once. */
+    PUSH_OUTPUT_LIMIT = 256 * 1024 * 1024,
+};
+
+static void admit(struct client *client)
+{
+    struct engine *engine = client->engine;
+    if (engine->client_count > (size_t)engine->settings.maxclients) {
+        client_error(client, "ERR max number of clients reached");
+    } else if (engine->settings.protected_mode && !client->peer.is_local) {
+        client_error(client, "DENIED This server has no password, so it takes connections from "
+                             "its own host only. To let every host that can reach it read and "
+                             "write all data, start it with --protected-mode no.");
+    } else {
+        engine->stats.connections++;
+        return;
+    }
+    engine->stats.rejected_connections++;
+    client_close(client, CLIENT_CLOSING);
+}
+
+struct client *client_new(struct engine *engine, const struct peer *peer, void *connection)
+{
+    struct client *client = mem_zalloc(sizeof *client);
+    client->engine = engine;
+    client->db = engine->store.dbs;
+    client->connection = connection;
+    client->peer = *peer;
+    client->id = ++engine->last_client_id;
+    client->created_us = client->last_active_us = engine_tick(engine);
+    subscriber_init(&client->subscriber);
+    TAILQ_INSERT_TAIL(&engine->clients, client, link);
+    engine->client_count++;
+    admit(client);
+    return client;
+}
+
+void client_reset(struct client *client)
+{
+    pubsub_leave_all(client);
+    buffer_free(&client->name);
+    client->db = client->engine->store.dbs;
+    client->output.resp3 = false;
+}
+
+void client_free(struct client *client)
+{
+    struct engine *engine = client->engine;
+    client_reset(client);
+    client_set_runnable(client, false);
+    if (client->is_pending)
+        TAILQ_REMOVE(&engine->pending, client, pending_link);
+    TAILQ_REMOVE(&engine->clients, client, link);
+    engine->client_count--;
+    buffer_free(&client->input);
+    buffer_free(&client->output.buffer);
+    buffer_free(&client->library_name);
+    buffer_free(&client->library_version);
+    mem_free(client);
+}
+
+void client_set_runnable(struct client *client, bool runnable)
+{
+    if (client->is_runnable)
+        TAILQ_REMOVE(&client->engine->runnable, client, runnable_link);
+    client->is_runnable = runnable && client->state == CLIENT_OPEN && !client->held;
+    if (client->is_runnable)
+        TAILQ_INSERT_TAIL(&client->engine->runnable, client, runnable_link);
+}
+
+void client_set_pending(struct client *client)
+{
+    if (!client->is_pending)
+        TAILQ_INSERT_TAIL(&client->engine->pending, client, pending_link);
+    client->is_pending = true;
+}
+
+struct client *client_next_pending(struct engine *engine)
+{
+    struct client *client = TAILQ_FIRST(&engine->pending);
+    if (client) {
+        TAILQ_REMOVE(&engine->pending, client, pending_link);
+        client->is_pending = false;
+    }
+    return client;
+}
+
+void client_close(struct client *client, enum client_state how)
+{
+    if (how > client->state)
+        client->state = how;
+    client->stopped = true;
+    client_set_runnable(client, false);
+    client_set_pending(client);
+}
+
+static size_t waiting_input(const struct client *client)
+{
+    return client->input.len - client->consumed;
+}
+
+static size_t waiting_output(const struct client *client)
+{
+    return client->output.buffer.len + client->in_flight;
+}
+
+static void drop_for_limit(struct client *client, const char *what, uint64_t *counter)
+{
+    engine_log(client->engine, LOG_WARNING, "Closing client %" PRIu64 " at %s: %s", client->id,
+               client->peer.address, what);
+    ++*counter;
+    client_close(client, CLIENT_DROPPED);
+}
+
+void client_receive(struct client *client, struct bytes data)
+{
+    struct engine *engine = client->engine;
+    engine->stats.input_bytes += data.len;
+    if (client->state != CLIENT_OPEN)
+        return;
+    if (waiting_input(client) + data.len > (size_t)engine->settings.query_buffer_limit) {
+        drop_for_limit(client, "its input is past client-query-buffer-limit",
+                       &engine->stats.input_limit_drops);
+        return;
+    }
+    /* Moving no more than has been consumed keeps the cost linear. */
+    if (client->consumed && client->consumed >= waiting_input(client)) {
+        buffer_drop_front(&client->input, client->consumed);
+        client->consumed = 0;
+    }
+    buffer_append(&client->input, data);
+    if (!client->is_runnable)
+        client_set_runnable(client, true);
+}
+
+void client_end_input(struct client *client)
+{
+    client->input_ended = true;
+    client_set_runnable(client, true);
+}
+
+bool client_wants_input(const struct client *client)
+{
+    bool mid_request = client->progress.offset;
+    return !client->input_ended &&
+           (mid_request || !client->is_runnable || waiting_input(client) <= PLENTY_OF_INPUT);
+}
+
+bool client_is_congested(const struct client *client)
+{
+    return waiting_output(client) > CONGESTED_OUTPUT;
+}
+
+void client_note_sent(struct client *client, size_t sent, size_t in_flight)
+{
+    client->engine->stats.output_bytes += sent;
+    client->in_flight = in_flight;
+    if (client->held && !client_is_congested(client)) {
+        client->held = false;
+        client_set_runnable(client, true);
+    }
+}
+
+void client_error(struct client *client, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    write_error(&client->output, format, args);
+    va_end(args);
+    client->engine->stats.errors++;
+}
+
+struct writer *client_push(struct client *client)
+{
+    struct engine *engine = client->engine;
+    if (client->state == CLIENT_OPEN && waiting_output(client) > PUSH_OUTPUT_LIMIT)
+        drop_for_limit(client, "it is 256 MB behind in reading its messages",
+                       &engine->stats.output_limit_drops);
+    if (client->state != CLIENT_OPEN)
+        return NULL;
+    client_set_pending(client);
+    if (client != engine->caller)
+        return &client->output;
+    engine->caller_pushes.resp3 = client->output.resp3;
+    return &engine->caller_pushes;
+}

@@ -1,0 +1,83 @@
+/* One connection's state, and the calls by which the host moves its bytes. */
+#pragma once
+
+#include "engine/pubsub.h"
+#include "resp/parser.h"
+#include "resp/writer.h"
+
+#include <sys/queue.h>
+
+enum { ADDRESS_TEXT_MAX = 64 };
+
+struct peer {
+    char address[ADDRESS_TEXT_MAX], local_address[ADDRESS_TEXT_MAX];
+    int descriptor;
+    bool is_local;
+};
+
+enum client_state {
+    CLIENT_OPEN,
+    CLIENT_CLOSING, /* runs nothing more; to be closed once its output is sent */
+    CLIENT_DROPPED, /* to be closed at once */
+};
+
+struct client {
+    struct engine *engine;
+    struct db *db;
+    struct writer output;
+    size_t in_flight; /* output that the host has taken and not yet sent */
+
+    struct buffer input;
+    size_t consumed; /* of the input, by requests that have run */
+    struct parse_progress progress;
+
+    enum client_state state;
+    bool input_ended;
+    bool held;    /* has input, and must read some of its replies first */
+    bool stopped; /* sits out the rest of this batch */
+    bool is_runnable, is_pending;
+    TAILQ_ENTRY(client) runnable_link, pending_link, link;
+
+    const struct command *last_command;
+    uint64_t last_active_us, command_count;
+    struct subscriber subscriber;
+
+    void *connection; /* the host's */
+    uint64_t id, created_us;
+    struct buffer name, library_name, library_version;
+    struct peer peer;
+};
+
+TAILQ_HEAD(client_list, client);
+
+/* ---- For the host ---- */
+
+/* A client that may not connect comes back closing, with the reason as its output. */
+struct client *client_new(struct engine *engine, const struct peer *peer, void *connection);
+/* Never during a turn. */
+void client_free(struct client *client);
+
+void client_receive(struct client *client, struct bytes data);
+/* What has arrived still runs, and then the client closes. */
+void client_end_input(struct client *client);
+/* False while it has plenty to run. It becomes pending when that changes. */
+bool client_wants_input(const struct client *client);
+
+/* The next client whose output or state the host should act on, or NULL. */
+struct client *client_next_pending(struct engine *engine);
+void client_note_sent(struct client *client, size_t sent, size_t in_flight);
+
+/* ---- For the engine ---- */
+
+void client_set_runnable(struct client *client, bool runnable);
+void client_set_pending(struct client *client);
+void client_close(struct client *client, enum client_state how);
+/* Whether so much output awaits it that its next request should too. */
+bool client_is_congested(const struct client *client);
+/* Back to how it was when it connected. */
+void client_reset(struct client *client);
+
+__attribute__((format(printf, 2, 3))) void client_error(struct client *client, const char *format,
+                                                        ...);
+/* Where to write a message that the client did not ask for; NULL if it is not to get it. */
+struct writer *client_push(struct client *client);

@@ -1,0 +1,66 @@
+#include "engine/engine.h"
+
+#include "base/memory.h"
+
+#include <sodium/crypto_generichash.h>
+#include <sodium/utils.h>
+
+/* The id is public, so it must give the seed away no more than a hash does. */
+static void name_run(struct engine *engine, const struct seed *seed)
+{
+    unsigned char id[sizeof engine->run_id / 2];
+    crypto_generichash(id, sizeof id, seed->bytes, sizeof seed->bytes, NULL, 0);
+    sodium_bin2hex(engine->run_id, sizeof engine->run_id, id, sizeof id);
+}
+
+struct engine *engine_new(struct host *host, const struct settings *settings,
+                          const struct family *const *families, const struct seed *seed)
+{
+    struct engine *engine = mem_zalloc(sizeof *engine);
+    engine->host = host;
+    engine->settings = *settings;
+    name_run(engine, seed);
+    chance_init(&engine->chance, seed);
+    store_init(&engine->store, (size_t)settings->databases, &engine->chance);
+    command_table_init(&engine->commands, families);
+    pubsub_init(&engine->pubsub, &engine->chance);
+    TAILQ_INIT(&engine->clients);
+    TAILQ_INIT(&engine->runnable);
+    TAILQ_INIT(&engine->pending);
+    engine->started_us = engine->slice_end_us = engine_tick(engine);
+    return engine;
+}
+
+void engine_free(struct engine *engine)
+{
+    store_free(&engine->store);
+    pubsub_free(&engine->pubsub);
+    buffer_free(&engine->caller_pushes.buffer);
+    word_list_free(&engine->words);
+    mem_free(engine);
+}
+
+uint64_t engine_tick(struct engine *engine)
+{
+    engine->now_us = engine->host->now_us(engine->host);
+    engine->store.now = engine->now_us / US_PER_MS;
+    return engine->now_us;
+}
+
+uint64_t engine_elapsed_us(const struct engine *engine, uint64_t then_us)
+{
+    return engine->now_us > then_us ? engine->now_us - then_us : 0;
+}
+
+void engine_log(struct engine *engine, enum log_level level, const char *format, ...)
+{
+    if (level < engine->settings.loglevel)
+        return;
+    struct buffer line = {0};
+    va_list args;
+    va_start(args, format);
+    buffer_vprintf(&line, format, args);
+    va_end(args);
+    engine->host->log(engine->host, level, buffer_bytes(&line));
+    buffer_free(&line);
+}

@@ -1,0 +1,61 @@
+/* A whole server, short of its sockets: bytes and the time go in, and bytes come out. */
+#pragma once
+
+#include "engine/client.h"
+#include "engine/command.h"
+#include "engine/host.h"
+#include "engine/settings.h"
+#include "store/store.h"
+
+/* What clients are told, since they choose their commands by it. */
+#define REDIS_VERSION "8.8.0"
+#define US_PER_MS 1000
+#define US_PER_SECOND 1000000
+
+struct engine_stats {
+    uint64_t connections, rejected_connections;
+    uint64_t commands, errors;
+    uint64_t input_bytes, output_bytes;
+    uint64_t input_limit_drops, output_limit_drops;
+    uint64_t expiry_us, expiry_slices_cut_short;
+};
+
+struct engine {
+    struct store store;
+    uint64_t now_us;
+    struct host *host;
+    struct settings settings;
+    struct engine_stats stats;
+    struct command_table commands;
+    struct pubsub pubsub;
+    struct chance chance;
+
+    struct client_list clients;
+    struct client_list runnable; /* have input to run */
+    struct client_list pending;  /* have output, or another reason for the host to look */
+    size_t client_count;
+    uint64_t last_client_id;
+
+    struct client *caller;       /* whose command is running */
+    struct writer caller_pushes; /* messages for the caller, held until its reply is whole */
+    struct word_list words;      /* of the batch that is running */
+
+    uint64_t slice_end_us;    /* of the latest background work */
+    uint64_t behind_since_us; /* 0 unless that work was left unfinished */
+    uint64_t started_us;
+    char run_id[41];
+    bool shutting_down;
+};
+
+/* `families` ends with NULL. It and `host` must outlive the engine. */
+struct engine *engine_new(struct host *host, const struct settings *settings,
+                          const struct family *const *families, const struct seed *seed);
+/* Every client must be freed first. */
+void engine_free(struct engine *engine);
+
+/* Reads the clock. Between two calls time stands still. */
+uint64_t engine_tick(struct engine *engine);
+/* Zero if the clock has stepped back. */
+uint64_t engine_elapsed_us(const struct engine *engine, uint64_t then_us);
+__attribute__((format(printf, 3, 4))) void engine_log(struct engine *engine, enum log_level level,
+                                                      const char *format, ...);

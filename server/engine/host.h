@@ -1,0 +1,18 @@
+/* All that the engine asks of the world outside. Tests supply a simulated one. */
+#pragma once
+
+#include "base/bytes.h"
+
+enum log_level { LOG_DEBUG, LOG_VERBOSE, LOG_NOTICE, LOG_WARNING, LOG_NOTHING };
+
+struct host_usage {
+    int64_t process_id;
+    size_t allocated_bytes, resident_bytes;
+    uint64_t user_cpu_us, system_cpu_us;
+};
+
+struct host {
+    uint64_t (*now_us)(struct host *host); /* Unix time, which may step either way */
+    void (*measure)(struct host *host, struct host_usage *usage);
+    void (*log)(struct host *host, enum log_level level, struct bytes line);
+};

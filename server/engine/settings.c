@@ -1,0 +1,72 @@
+#include "engine/settings.h"
+
+#include "engine/setting_kinds.h"
+
+#define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
+#define MEGABYTE ((int64_t)1 << 20)
+
+static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
+
+const struct setting setting_rows[] = {
+    {"port", "6379", FIELD(integer, port), 1, 65535, .access = SETTING_AT_START,
+     .summary = "TCP port to listen on"},
+    {"bind", "127.0.0.1", FIELD(text, bind), .access = SETTING_AT_START,
+     .summary = "addresses to listen on; a leading - makes one optional"},
+    {"protected-mode", "yes", FIELD(flag, protected_mode),
+     .summary = "refuse connections from other hosts"},
+    {"dir", ".", FIELD(text, dir), .access = SETTING_PROTECTED, .summary = "working directory"},
+    {"logfile", "", FIELD(text, logfile), .access = SETTING_AT_START,
+     .summary = "file for log lines; empty for standard output"},
+    {"loglevel", "notice", FIELD(choice, loglevel), .choices = log_levels,
+     .summary = "debug, verbose, notice, warning or nothing"},
+    {"databases", "16", FIELD(integer, databases), 1, 1 << 20, .access = SETTING_AT_START,
+     .summary = "number of databases"},
+    {"active-expire-effort", "1", FIELD(integer, active_expire_effort), 1, 10,
+     .summary = "expiry's share of a busy server: 1 is 50%, 10 is 95%"},
+    {"notify-keyspace-events", "", FIELD(events, event_flags),
+     .summary = "which events to publish; Ex announces expired keys"},
+    {"maxclients", "10000", FIELD(integer, maxclients), 1, UINT32_MAX,
+     .summary = "most connections at once"},
+    {"tcp-backlog", "511", FIELD(integer, tcp_backlog), 0, INT32_MAX, .access = SETTING_AT_START,
+     .summary = "length of the queue of new connections"},
+    {"tcp-keepalive", "300", FIELD(integer, tcp_keepalive), 0, INT32_MAX,
+     .summary = "seconds of silence before a peer is probed; 0 for never"},
+    {"proto-max-bulk-len", "512mb", FIELD(memory, proto_max_bulk_len), MEGABYTE, INT32_MAX,
+     .summary = "longest argument or string"},
+    {"client-query-buffer-limit", "1gb", FIELD(memory, query_buffer_limit), MEGABYTE, INT64_MAX,
+     .summary = "most input of one client that may wait to run"},
+    {"hz", "10", FIELD(integer, hz), 0, INT32_MAX, .summary = "no effect: nothing polls"},
+    {"save", "", &setting_fixed, .summary = "data is held in memory only"},
+    {"appendonly", "no", &setting_fixed, .summary = "data is held in memory only"},
+    {"maxmemory", "0", &setting_fixed, .summary = "memory is not capped"},
+    {"maxmemory-policy", "noeviction", &setting_fixed, .summary = "nothing is evicted"},
+    {"daemonize", "no", &setting_fixed, .summary = "the server stays in the foreground"},
+    {0},
+};
+
+void settings_init(struct settings *settings)
+{
+    *settings = (struct settings){0};
+    for (const struct setting *setting = setting_rows; setting->name; setting++)
+        setting_parse(setting, settings, bytes_of(setting->initial), NULL);
+}
+
+const struct setting *setting_find(struct bytes name)
+{
+    for (const struct setting *setting = setting_rows; setting->name; setting++)
+        if (bytes_is(name, setting->name))
+            return setting;
+    return NULL;
+}
+
+bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
+                   struct buffer *error)
+{
+    return setting->kind->parse(setting, text, (char *)settings + setting->offset, error);
+}
+
+void setting_show(const struct setting *setting, const struct settings *settings,
+                  struct buffer *text)
+{
+    setting->kind->show(setting, (const char *)settings + setting->offset, text);
+}

@@ -1,0 +1,58 @@
+/* Every setting, for the command line and for CONFIG alike. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum { SETTING_TEXT_MAX = 1024 };
+
+/* Plain data: a copy can be changed and then put in force as a whole. */
+struct settings {
+    int64_t port;
+    char bind[SETTING_TEXT_MAX];
+    char dir[SETTING_TEXT_MAX];
+    char logfile[SETTING_TEXT_MAX];
+    int64_t loglevel;
+    int64_t protected_mode;
+    int64_t databases;
+    int64_t active_expire_effort;
+    int64_t event_flags;
+    int64_t maxclients;
+    int64_t tcp_backlog;
+    int64_t tcp_keepalive;
+    int64_t proto_max_bulk_len;
+    int64_t query_buffer_limit;
+    int64_t hz;
+};
+
+struct setting;
+
+/* How one sort of value is read and shown. */
+struct setting_kind {
+    bool (*parse)(const struct setting *setting, struct bytes text, void *field,
+                  struct buffer *error);
+    void (*show)(const struct setting *setting, const void *field, struct buffer *text);
+};
+
+enum setting_access { SETTING_LIVE, SETTING_AT_START, SETTING_PROTECTED };
+
+struct setting {
+    const char *name;
+    const char *initial;
+    const struct setting_kind *kind;
+    size_t offset;
+    int64_t min, max;
+    const char *const *choices;
+    enum setting_access access;
+    const char *summary;
+};
+
+/* Ends with a row that has no name. */
+extern const struct setting setting_rows[];
+
+void settings_init(struct settings *settings);
+const struct setting *setting_find(struct bytes name);
+/* On failure changes nothing, and appends the cause to `error`. */
+bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
+                   struct buffer *error);
+void setting_show(const struct setting *setting, const struct settings *settings,
+                  struct buffer *text);

@@ -1,0 +1,25 @@
+#include "engine/status.h"
+
+#include "engine/client.h"
+
+static const char *const wordings[] = {
+    [ERR_SYNTAX] = "ERR syntax error",
+    [ERR_WRONG_TYPE] = "WRONGTYPE Operation against a key holding the wrong kind of value",
+    [ERR_NOT_INTEGER] = "ERR value is not an integer or out of range",
+    [ERR_NOT_FLOAT] = "ERR value is not a valid float",
+    [ERR_OVERFLOW] = "ERR increment or decrement would overflow",
+    [ERR_NOT_FINITE] = "ERR increment would produce NaN or Infinity",
+    [ERR_NO_SUCH_DB] = "ERR DB index is out of range",
+    [ERR_SAME_KEY] = "ERR source and destination objects are the same",
+    [ERR_STRING_TOO_LONG] = "ERR string exceeds maximum allowed size (proto-max-bulk-len)",
+};
+
+void status_report(struct client *client, enum status error, const char *command_name)
+{
+    if (error == ERR_ARITY)
+        client_error(client, "ERR wrong number of arguments for '%s' command", command_name);
+    else if (error == ERR_EXPIRE_TIME)
+        client_error(client, "ERR invalid expire time in '%s' command", command_name);
+    else
+        client_error(client, "%s", wordings[error]);
+}

@@ -1,0 +1,96 @@
+#include "engine/turn.h"
+
+#include "base/number.h"
+#include "engine/batch.h"
+#include "engine/commit.h"
+#include "store/expiry.h"
+
+enum {
+    SLICE_US = 250,
+    /* Behind for this long, background work is losing to the clients that make it. */
+    OVERDUE_US = US_PER_SECOND,
+    OVERDUE_PERCENT = 80,
+};
+
+static bool is_overdue(const struct engine *engine)
+{
+    return engine->behind_since_us &&
+           engine_elapsed_us(engine, engine->behind_since_us) > OVERDUE_US;
+}
+
+/* Background work's share of the time while clients compete for it. */
+static uint64_t background_percent(const struct engine *engine)
+{
+    uint64_t percent = 45 + 5 * (uint64_t)engine->settings.active_expire_effort;
+    return is_overdue(engine) ? max_u64(percent, OVERDUE_PERCENT) : percent;
+}
+
+/* Takes steps until none is left, which returns true, or the time is spent. A clock that steps
+ * back ends the time too. */
+static bool work(struct engine *engine, bool (*step)(struct engine *), uint64_t budget_us)
+{
+    for (uint64_t start_us = engine->now_us; step(engine);)
+        if (engine_tick(engine) - start_us >= budget_us)
+            return false;
+    return true;
+}
+
+static bool serve_step(struct engine *engine)
+{
+    return !engine->shutting_down && batch_run(engine);
+}
+
+static bool expire_step(struct engine *engine)
+{
+    bool worked = expiry_step(&engine->store);
+    commit(engine, NULL);
+    return worked;
+}
+
+static bool free_step(struct engine *engine)
+{
+    return graveyard_step(&engine->store.graveyard);
+}
+
+static uint64_t background_budget(const struct engine *engine, uint64_t percent)
+{
+    uint64_t clients_us = engine_elapsed_us(engine, engine->slice_end_us);
+    uint64_t budget_us = min_u64(clients_us * percent / (100 - percent), SLICE_US);
+    /* Slow commands make long turns, and only longer slices keep up with those. */
+    return is_overdue(engine) ? max_u64(budget_us, clients_us) : budget_us;
+}
+
+static void run_background(struct engine *engine, uint64_t budget_us)
+{
+    uint64_t start_us = engine->now_us;
+    bool expired = work(engine, expire_step, budget_us);
+    uint64_t spent_us = engine_elapsed_us(engine, start_us);
+    engine->stats.expiry_us += spent_us;
+    engine->stats.expiry_slices_cut_short += !expired;
+
+    /* Expiry comes first, but freeing always gets a step. */
+    bool freed = work(engine, free_step, budget_us - min_u64(spent_us, budget_us));
+    engine->slice_end_us = engine->now_us;
+    if (expired && freed)
+        engine->behind_since_us = 0;
+    else if (!engine->behind_since_us)
+        engine->behind_since_us = engine->now_us;
+}
+
+void engine_turn(struct engine *engine)
+{
+    engine_tick(engine);
+    uint64_t percent = background_percent(engine);
+    bool idle = TAILQ_EMPTY(&engine->runnable);
+    work(engine, serve_step,
+         engine->behind_since_us ? SLICE_US * (100 - percent) / percent : SLICE_US);
+    run_background(engine, idle ? SLICE_US : background_budget(engine, percent));
+}
+
+uint64_t engine_wake_time(const struct engine *engine)
+{
+    if (!TAILQ_EMPTY(&engine->runnable) || engine->behind_since_us)
+        return WAKE_AT_ONCE;
+    uint64_t deadline = expiry_next(&engine->store);
+    return deadline == NO_DEADLINE ? WAKE_NEVER : (deadline + 1) * US_PER_MS;
+}

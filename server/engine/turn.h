@@ -1,0 +1,13 @@
+/* Shares the thread between clients and background work, in slices of about 250 µs each. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* Runs waiting requests, then expiry and freeing. The host should then serve pending clients. */
+void engine_turn(struct engine *engine);
+
+#define WAKE_AT_ONCE 0
+#define WAKE_NEVER UINT64_MAX
+
+/* When the next turn is due, in Unix µs, unless input comes first. */
+uint64_t engine_wake_time(const struct engine *engine);

@@ -1,0 +1,17 @@
+#include "os/allocator.h"
+
+#include <jemalloc/jemalloc.h>
+#include <stdint.h>
+
+/* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it. */
+const char *malloc_conf = "background_thread:true,narenas:1";
+
+size_t allocator_used_bytes(void)
+{
+    /* Only the calling thread holds data, and its counters cost nothing to read. */
+    uint64_t allocated = 0, freed = 0;
+    size_t size = sizeof allocated;
+    mallctl("thread.allocated", &allocated, &size, NULL, 0);
+    mallctl("thread.deallocated", &freed, &size, NULL, 0);
+    return allocated - freed;
+}

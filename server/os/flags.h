@@ -1,0 +1,8 @@
+/* The command line: any setting as --name value, --help and --version. */
+#pragma once
+
+#include "engine/settings.h"
+
+enum flags_outcome { FLAGS_SERVE, FLAGS_ANSWERED, FLAGS_REFUSED };
+
+enum flags_outcome flags_read(int argc, char **argv, struct settings *settings);

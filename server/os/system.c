@@ -1,0 +1,69 @@
+#include "os/system.h"
+
+#include "engine/engine.h"
+#include "os/allocator.h"
+
+#include <ctype.h>
+#include <time.h>
+#include <uv.h>
+
+static uint64_t now_us(struct host *host)
+{
+    (void)host;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * US_PER_SECOND + (uint64_t)now.tv_nsec / 1000;
+}
+
+static uint64_t to_us(uv_timeval_t time)
+{
+    return (uint64_t)time.tv_sec * US_PER_SECOND + (uint64_t)time.tv_usec;
+}
+
+static void measure(struct host *host, struct host_usage *usage)
+{
+    (void)host;
+    uv_rusage_t resources = {0};
+    uv_getrusage(&resources);
+    *usage = (struct host_usage){
+        .process_id = uv_os_getpid(),
+        .allocated_bytes = allocator_used_bytes(),
+        .user_cpu_us = to_us(resources.ru_utime),
+        .system_cpu_us = to_us(resources.ru_stime),
+    };
+    uv_resident_set_memory(&usage->resident_bytes);
+}
+
+static void log_line(struct host *host, enum log_level level, struct bytes line)
+{
+    FILE *log = ((struct system *)host)->log;
+    uint64_t now = now_us(host);
+    time_t seconds = (time_t)(now / US_PER_SECOND);
+    char stamp[32];
+    strftime(stamp, sizeof stamp, "%Y-%m-%dT%H:%M:%S", gmtime_r(&seconds, &(struct tm){0}));
+    fprintf(log, "%s.%03dZ %s", stamp, (int)(now / US_PER_MS % 1000),
+            level == LOG_WARNING ? "Warning: " : "");
+    /* What a user typed must not start a line of its own or steer a terminal. */
+    for (size_t i = 0; i < line.len; i++) {
+        unsigned char c = (unsigned char)line.data[i];
+        if (iscntrl(c))
+            fprintf(log, "\\x%02x", c);
+        else
+            fputc(c, log);
+    }
+    fputc('\n', log);
+    fflush(log);
+}
+
+bool system_open(struct system *system, const char *logfile)
+{
+    *system =
+        (struct system){{now_us, measure, log_line}, *logfile ? fopen(logfile, "ae") : stdout};
+    return system->log;
+}
+
+void system_close(struct system *system)
+{
+    if (system->log != stdout)
+        fclose(system->log);
+}

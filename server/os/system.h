@@ -1,0 +1,15 @@
+/* The real clock, memory figures and log behind the engine's host interface. */
+#pragma once
+
+#include "engine/host.h"
+
+#include <stdio.h>
+
+struct system {
+    struct host host;
+    FILE *log;
+};
+
+/* Logs to `logfile`, or to standard output if that is empty. Returns false with errno set. */
+bool system_open(struct system *system, const char *logfile);
+void system_close(struct system *system);

@@ -1,0 +1,126 @@
+#include "resp/writer.h"
+
+#include "base/number.h"
+
+enum { LINE_END = 2, HEADER_MAX = 1 + I64_TEXT_MAX + LINE_END };
+
+static char *put_line_end(char *at)
+{
+    return mempcpy(at, "\r\n", LINE_END);
+}
+
+static inline char *put_header(char *at, char marker, int64_t value)
+{
+    *at++ = marker;
+    if (value < 0 || value >= 100)
+        return put_line_end(at + format_i64(at, value).len);
+    if (value >= 10)
+        *at++ = (char)('0' + value / 10);
+    *at++ = (char)('0' + value % 10);
+    return put_line_end(at);
+}
+
+static void finish_at(struct writer *writer, const char *end)
+{
+    writer->buffer.len = (size_t)(end - writer->buffer.data);
+}
+
+static void write_header(struct writer *writer, char marker, int64_t value)
+{
+    finish_at(writer, put_header(buffer_reserve(&writer->buffer, HEADER_MAX), marker, value));
+}
+
+static void write_line(struct writer *writer, char marker, struct bytes text)
+{
+    char *at = buffer_extend(&writer->buffer, 1 + text.len + LINE_END);
+    *at = marker;
+    put_line_end(mempcpy(at + 1, text.data, text.len));
+}
+
+void write_status(struct writer *writer, const char *text)
+{
+    write_line(writer, '+', bytes_of(text));
+}
+
+void write_error(struct writer *writer, const char *format, va_list args)
+{
+    struct buffer *buffer = &writer->buffer;
+    size_t start = buffer->len;
+    buffer_append(buffer, BYTES("-"));
+    buffer_vprintf(buffer, format, args);
+    for (size_t i = start; i < buffer->len; i++)
+        if (buffer->data[i] == '\r' || buffer->data[i] == '\n')
+            buffer->data[i] = ' ';
+    put_line_end(buffer_extend(buffer, LINE_END));
+}
+
+void write_integer(struct writer *writer, int64_t value)
+{
+    write_header(writer, ':', value);
+}
+
+void write_bulk(struct writer *writer, struct bytes text)
+{
+    char *at = buffer_reserve(&writer->buffer, HEADER_MAX + text.len + LINE_END);
+    at = put_header(at, '$', (int64_t)text.len);
+    finish_at(writer, put_line_end(mempcpy(at, text.data, text.len)));
+}
+
+void write_text(struct writer *writer, const char *text)
+{
+    write_bulk(writer, bytes_of(text));
+}
+
+void write_double(struct writer *writer, struct bytes digits)
+{
+    if (writer->resp3)
+        write_line(writer, ',', digits);
+    else
+        write_bulk(writer, digits);
+}
+
+void write_verbatim(struct writer *writer, struct bytes text)
+{
+    struct bytes format = writer->resp3 ? BYTES("txt:") : BYTES("");
+    write_header(writer, writer->resp3 ? '=' : '$', (int64_t)(format.len + text.len));
+    buffer_append(&writer->buffer, format);
+    buffer_append(&writer->buffer, text);
+    put_line_end(buffer_extend(&writer->buffer, LINE_END));
+}
+
+void write_null(struct writer *writer)
+{
+    buffer_append(&writer->buffer, writer->resp3 ? BYTES("_\r\n") : BYTES("$-1\r\n"));
+}
+
+void write_array(struct writer *writer, size_t count)
+{
+    write_header(writer, '*', (int64_t)count);
+}
+
+void write_set(struct writer *writer, size_t count)
+{
+    write_header(writer, writer->resp3 ? '~' : '*', (int64_t)count);
+}
+
+void write_map(struct writer *writer, size_t count)
+{
+    write_header(writer, writer->resp3 ? '%' : '*', (int64_t)(writer->resp3 ? count : 2 * count));
+}
+
+void write_push(struct writer *writer, size_t count)
+{
+    write_header(writer, writer->resp3 ? '>' : '*', (int64_t)count);
+}
+
+struct open_array write_array_start(struct writer *writer)
+{
+    return (struct open_array){writer, writer->buffer.len, 0};
+}
+
+void write_array_end(const struct open_array *array)
+{
+    char header[HEADER_MAX];
+    size_t len = (size_t)(put_header(header, '*', (int64_t)array->count) - header);
+    buffer_insert(&array->writer->buffer, array->start, (struct bytes){header, len});
+}

@@ -1,0 +1,53 @@
+/* The record of what a command or a step of expiry did. The store's mutators write it and the
+ * engine's commit reads it, so no handler announces anything. */
+#pragma once
+
+#include "base/buffer.h"
+
+enum change_kind {
+    KEY_MISSED,
+    KEY_CREATED,
+    KEY_WRITTEN,
+    KEY_OVERWRITTEN,
+    KEY_RETYPED,
+    KEY_DELETED,
+    KEY_EXPIRED,
+    KEY_TIMED,
+    KEY_PERSISTED,
+    KEY_RENAMED_FROM,
+    KEY_RENAMED_TO,
+    KEY_MOVED_FROM,
+    KEY_MOVED_TO,
+    KEY_COPIED_TO,
+    MEMBERS_WRITTEN,
+    MEMBERS_DELETED,
+    MEMBERS_EXPIRED,
+    MEMBERS_TIMED,
+    MEMBERS_PERSISTED,
+};
+
+struct change {
+    enum change_kind kind;
+    uint8_t type;
+    uint32_t db;
+    size_t key_len;
+    struct buffer names; /* the key, then each member behind its length */
+};
+
+struct changes {
+    bool wanted; /* while nobody listens, nothing is recorded */
+    struct change *list;
+    size_t count, capacity;
+};
+
+void changes_add(struct changes *changes, enum change_kind kind, uint8_t type, uint32_t db,
+                 struct bytes key);
+/* Members of one key that change alike share one change. */
+void changes_add_member(struct changes *changes, enum change_kind kind, uint8_t type, uint32_t db,
+                        struct bytes key, struct bytes member);
+void changes_clear(struct changes *changes);
+void changes_free(struct changes *changes);
+
+struct bytes change_key(const struct change *change);
+/* Steps through a change's members; `*offset` starts at 0. */
+bool change_next_member(const struct change *change, size_t *offset, struct bytes *member);

@@ -1,0 +1,15 @@
+/* The expiry rule, on access and on time. Both ways go through the same mutators. */
+#pragma once
+
+#include "store/key.h"
+
+/* Removes what is dead in a key that is being opened, or hides what would take long to remove. */
+void expiry_apply(struct key *key);
+/* Whether the key is past its deadline, or all its members are. */
+bool expiry_is_dead(const struct db *db, const struct entry *entry);
+
+/* Nothing is dead until the clock has passed this. NO_DEADLINE if nothing is timed. */
+uint64_t expiry_next(const struct store *store);
+/* Expires the earliest dead things of all databases for some microseconds.
+ * Returns false if nothing was due. */
+bool expiry_step(struct store *store);

@@ -1,0 +1,39 @@
+/* The large form of a collection: an entry for each member, in a table and an index of its own. */
+#pragma once
+
+#include "ds/table.h"
+#include "store/deadline.h"
+#include "store/member.h"
+
+struct large_members {
+    struct table table;
+    ebuckets *deadlines;
+};
+
+struct large_members *large_new(struct chance *chance);
+struct large_members *large_clone(const struct large_members *large);
+
+uint64_t large_deadline(const struct member *member);
+/* Sets `member->hash` even if the name is absent. */
+bool large_find(const struct large_members *large, struct bytes name, struct member *member);
+struct member large_random(const struct large_members *large);
+void large_walk(const struct large_members *large, member_visitor *visit, void *context);
+uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t count,
+                    member_visitor *visit, void *context);
+
+/* The name must be absent. */
+void large_add(struct large_members *large, uint64_t hash, struct bytes name, struct bytes value,
+               uint64_t deadline);
+/* Adds a member of another collection. */
+void large_adopt(struct large_members *large, const struct member *member, uint64_t deadline);
+
+/* These take a member from large_find. */
+void large_update(struct large_members *large, const struct member *member, struct bytes value,
+                  uint64_t deadline);
+void large_set_deadline(struct large_members *large, const struct member *member,
+                        uint64_t deadline);
+void large_remove(struct large_members *large, const struct member *member);
+
+/* Removes up to `most` members with deadline <= `until`, after showing each to `visit`. */
+size_t large_remove_due(struct large_members *large, uint64_t until, size_t most,
+                        member_visitor *visit, void *context);

@@ -1,0 +1,14 @@
+/* One member of a collection, as either form of the container hands it out. */
+#pragma once
+
+#include "base/bytes.h"
+
+/* Good until the collection is written. */
+struct member {
+    struct bytes name, value;
+    void *place;   /* its record in the small form, its entry in the large */
+    uint64_t hash; /* in the large form, after a search by name */
+};
+
+/* A visitor must not write to the collection. */
+typedef void member_visitor(const struct member *member, void *context);

@@ -1,0 +1,208 @@
+#include "store/members.h"
+
+#include "store/large_members.h"
+#include "store/placement.h"
+#include "store/small_members.h"
+#include "store/timing.h"
+
+/* NULL for the small form. */
+static struct large_members *large_of(const struct entry *entry)
+{
+    return entry->large ? entry_pointer(entry) : NULL;
+}
+
+static size_t count_held(const struct entry *entry)
+{
+    return entry->large ? large_of(entry)->table.count : small_count(entry);
+}
+
+/* ---- Reading. Only a key with a backlog holds dead members, which are passed over. ---- */
+
+size_t members_count_due(const struct entry *entry, uint64_t until)
+{
+    return entry->large ? ebCountDue(large_of(entry)->deadlines, until)
+                        : small_count_due(entry, until);
+}
+
+size_t members_count_live(const struct entry *entry, uint64_t now)
+{
+    return count_held(entry) - members_count_due(entry, now - 1);
+}
+
+size_t members_count(const struct key *key)
+{
+    if (!key->entry)
+        return 0;
+    return key->backlog ? members_count_live(key->entry, key->db->store->now)
+                        : count_held(key->entry);
+}
+
+uint64_t members_deadline(const struct key *key, const struct member *member)
+{
+    return key->entry->large ? large_deadline(member) : small_deadline(member);
+}
+
+static bool is_hidden(const struct key *key, const struct member *member)
+{
+    return key->backlog && members_deadline(key, member) < key->db->store->now;
+}
+
+bool members_get(const struct key *key, struct bytes name, struct member *member)
+{
+    if (!key->entry)
+        return false;
+    struct large_members *large = large_of(key->entry);
+    return (large ? large_find(large, name, member) : small_find(key->entry, name, member)) &&
+           !is_hidden(key, member);
+}
+
+struct filter {
+    const struct key *key;
+    member_visitor *visit;
+    void *context;
+};
+
+static void visit_unless_hidden(const struct member *member, void *context)
+{
+    const struct filter *filter = context;
+    if (!is_hidden(filter->key, member))
+        filter->visit(member, filter->context);
+}
+
+void members_walk(const struct key *key, member_visitor *visit, void *context)
+{
+    struct filter filter = {key, visit, context};
+    if (key->entry && key->entry->large)
+        large_walk(large_of(key->entry), visit_unless_hidden, &filter);
+    else if (key->entry)
+        small_walk(key->entry, visit_unless_hidden, &filter);
+}
+
+uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
+                      void *context)
+{
+    if (key->entry && key->entry->large)
+        return large_scan(large_of(key->entry), cursor, count, visit_unless_hidden,
+                          &(struct filter){key, visit, context});
+    members_walk(key, visit, context);
+    return 0;
+}
+
+/* ---- Writing ---- */
+
+static void index_by_earliest(struct key *key)
+{
+    struct large_members *large = large_of(key->entry);
+    place_members_deadline(key,
+                           large ? ebNextExpire(large->deadlines) : small_earliest(key->entry));
+}
+
+/* Keeps the key's place in the index after one member's deadline went from `old` to `new`. */
+static void follow_deadline(struct key *key, uint64_t old, uint64_t new)
+{
+    if (old == new)
+        return;
+    uint64_t earliest = timing_get(key->entry, MEMBERS_WORD);
+    if (new < earliest)
+        place_members_deadline(key, new);
+    else if (old == earliest)
+        index_by_earliest(key);
+}
+
+static void adopt_record(const struct member *member, void *large)
+{
+    large_adopt(large, member, small_deadline(member));
+}
+
+static void enlarge(struct key *key)
+{
+    struct large_members *large = large_new(key->db->store->chance);
+    small_walk(key->entry, adopt_record, large);
+    place_reshape(key, 0, sizeof(void *));
+    entry_set_pointer(key->entry, large);
+    key->entry->large = true;
+}
+
+bool members_put(struct key *key, enum type type, struct bytes name, struct bytes value,
+                 uint64_t deadline)
+{
+    if (!key->entry) {
+        small_create(key, type);
+        record(key, KEY_CREATED);
+    }
+    struct member old;
+    bool is_new = !members_get(key, name, &old);
+    if (!key->entry->large && !small_fits(key->entry, is_new, name, value)) {
+        enlarge(key);
+        members_get(key, name, &old);
+    }
+    record_member(key, MEMBERS_WRITTEN, name);
+    if (deadline <= MEMBER_DEADLINE_MAX)
+        record_member(key, MEMBERS_TIMED, name);
+
+    uint64_t old_deadline = is_new ? NO_DEADLINE : members_deadline(key, &old);
+    if (deadline == KEEP_DEADLINE)
+        deadline = old_deadline;
+    if (!key->entry->large)
+        small_put(key, is_new ? NULL : &old, name, value, deadline);
+    else if (is_new)
+        large_add(large_of(key->entry), old.hash, name, value, deadline);
+    else
+        large_update(large_of(key->entry), &old, value, deadline);
+    follow_deadline(key, old_deadline, deadline);
+    return is_new;
+}
+
+void members_set_deadline(struct key *key, const struct member *member, uint64_t deadline)
+{
+    if (deadline <= key->db->store->now) {
+        members_remove(key, member);
+        return;
+    }
+    uint64_t old = members_deadline(key, member);
+    if (deadline == KEEP_DEADLINE || (deadline == NO_DEADLINE && old == NO_DEADLINE))
+        return;
+    record_member(key, deadline == NO_DEADLINE ? MEMBERS_PERSISTED : MEMBERS_TIMED, member->name);
+    if (key->entry->large)
+        large_set_deadline(large_of(key->entry), member, deadline);
+    else
+        small_set_deadline(key, member, deadline);
+    follow_deadline(key, old, deadline);
+}
+
+void members_remove(struct key *key, const struct member *member)
+{
+    record_member(key, MEMBERS_DELETED, member->name);
+    if (count_held(key->entry) == 1) {
+        key_delete(key);
+        return;
+    }
+    uint64_t old = members_deadline(key, member);
+    if (key->entry->large)
+        large_remove(large_of(key->entry), member);
+    else
+        small_remove(key, member);
+    follow_deadline(key, old, NO_DEADLINE);
+}
+
+static void record_expired(const struct member *member, void *key)
+{
+    record_member(key, MEMBERS_EXPIRED, member->name);
+}
+
+size_t members_expire(struct key *key, uint64_t until, size_t most)
+{
+    struct large_members *large = large_of(key->entry);
+    size_t expired = large ? large_remove_due(large, until, most, record_expired, key)
+                           : small_remove_due(key, until, record_expired, key);
+    key->db->store->stats.expired_members += expired;
+    /* The name may be the entry's own, which has just moved. */
+    struct key current = *key;
+    current.name = entry_name(key->entry);
+    if (count_held(key->entry))
+        index_by_earliest(&current);
+    else
+        key_delete(&current);
+    key->entry = current.entry;
+    return expired;
+}

@@ -1,0 +1,30 @@
+/* The container of every collection whose members can expire. The key must be absent, which reads
+ * as empty, or a collection. Putting creates the key, and the last member to go takes it along. */
+#pragma once
+
+#include "store/key.h"
+#include "store/member.h"
+
+size_t members_count(const struct key *key);
+bool members_get(const struct key *key, struct bytes name, struct member *member);
+uint64_t members_deadline(const struct key *key, const struct member *member);
+void members_walk(const struct key *key, member_visitor *visit, void *context);
+/* As table_scan; a small collection is visited whole. */
+uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
+                      void *context);
+
+/* Returns whether the member is new. `deadline` is ahead, NO_DEADLINE or KEEP_DEADLINE. */
+bool members_put(struct key *key, enum type type, struct bytes name, struct bytes value,
+                 uint64_t deadline);
+/* These two take a member from members_get. NO_DEADLINE makes it last, and a deadline that has
+ * come removes it. */
+void members_set_deadline(struct key *key, const struct member *member, uint64_t deadline);
+void members_remove(struct key *key, const struct member *member);
+
+/* Inside the store. */
+
+size_t members_count_due(const struct entry *entry, uint64_t until);
+size_t members_count_live(const struct entry *entry, uint64_t now);
+/* Expires members with deadline <= `until`: all of a small collection's, up to `most` of a large
+ * one's. Returns how many. The key need not be in the index of collections. */
+size_t members_expire(struct key *key, uint64_t until, size_t most);

@@ -1,0 +1,60 @@
+#include "store/prefetch.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "store/key.h"
+#include "store/large_members.h"
+#include "store/timing.h"
+
+enum { VALUE_BYTES = 8 * CACHE_LINE };
+
+/* Returns whether there is a large collection to go on into. */
+static bool prefetch_contents(struct probe *probe)
+{
+    struct entry *entry = probe->entry;
+    const struct keyspace *keyspace = &probe->db->keyspace;
+    if (probe->uses_deadline)
+        timing_prefetch(probe->member ? keyspace->collections : keyspace->keys, entry,
+                        probe->member ? MEMBERS_WORD : OWN_WORD);
+    if (!entry->large && probe->reads_value)
+        mem_prefetch(entry_data(entry), min_u64(entry->value_len, VALUE_BYTES));
+    if (!entry->large || !probe->member)
+        return false;
+    probe->large = entry_pointer(entry);
+    __builtin_prefetch(probe->large);
+    return true;
+}
+
+static void prefetch_members(struct probe *probes, const struct probe *end)
+{
+    for (struct probe *probe = probes; probe < end; probe++) {
+        if (probe->large) {
+            probe->member_hash = table_hash(&probe->large->table, *probe->member);
+            table_prefetch_bucket(&probe->large->table, probe->member_hash);
+        }
+    }
+    for (struct probe *probe = probes; probe < end; probe++)
+        if (probe->large)
+            probe->entry = table_prefetch_entry(&probe->large->table, probe->member_hash);
+    for (struct probe *probe = probes; probe < end; probe++)
+        if (probe->large && probe->entry && probe->uses_deadline)
+            timing_prefetch(probe->large->deadlines, probe->entry, OWN_WORD);
+}
+
+void prefetch_keys(struct probe *probes, size_t count)
+{
+    const struct probe *end = probes + count;
+    for (struct probe *probe = probes; probe < end; probe++) {
+        probe->hash = key_hash(probe->db->store, probe->name);
+        table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
+    }
+    for (struct probe *probe = probes; probe < end; probe++)
+        probe->entry = table_prefetch_entry(&probe->db->keyspace.table, probe->hash);
+    bool any_large = false;
+    for (struct probe *probe = probes; probe < end; probe++) {
+        probe->large = NULL;
+        any_large |= probe->entry && prefetch_contents(probe);
+    }
+    if (any_large)
+        prefetch_members(probes, end);
+}

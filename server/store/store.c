@@ -1,0 +1,95 @@
+#include "store/store.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "store/timing.h"
+
+static const EBucketsType schedule_type = {.metaOffset = offsetof(struct db, schedule_word)};
+
+static void keyspace_init(struct keyspace *keyspace, struct chance *chance)
+{
+    *keyspace =
+        (struct keyspace){.keys = timing_new(OWN_WORD), .collections = timing_new(MEMBERS_WORD)};
+    table_init(&keyspace->table, chance);
+}
+
+static void keyspace_bury(struct keyspace *keyspace, struct graveyard *graveyard)
+{
+    graveyard_add_table(graveyard, &keyspace->table);
+    graveyard_add_index(graveyard, keyspace->keys);
+    graveyard_add_index(graveyard, keyspace->collections);
+}
+
+void store_init(struct store *store, size_t db_count, struct chance *chance)
+{
+    *store = (struct store){
+        .chance = chance,
+        .dbs = mem_alloc(db_count * sizeof *store->dbs),
+        .db_count = db_count,
+        .schedule = mem_require(ebCreate(&schedule_type)),
+    };
+    for (uint32_t i = 0; i < db_count; i++) {
+        store->dbs[i] = (struct db){.calm_until = NO_DEADLINE, .store = store, .number = i};
+        keyspace_init(&store->dbs[i].keyspace, chance);
+    }
+}
+
+void store_free(struct store *store)
+{
+    ebDestroy(store->schedule);
+    for (size_t i = 0; i < store->db_count; i++)
+        keyspace_bury(&store->dbs[i].keyspace, &store->graveyard);
+    while (graveyard_step(&store->graveyard))
+        continue;
+    mem_free(store->dbs);
+    changes_free(&store->changes);
+}
+
+static void set_calm_until(struct db *db, uint64_t deadline)
+{
+    db->calm_until = deadline;
+    if (deadline == NO_DEADLINE)
+        ebRemove(db->store->schedule, db);
+    else if (ebAdd(db->store->schedule, db, deadline) != EB_OK)
+        mem_exhausted();
+}
+
+void db_expect(struct db *db, uint64_t deadline)
+{
+    if (deadline < db->calm_until && deadline <= EB_MAX_EXPIRE)
+        set_calm_until(db, deadline);
+}
+
+void db_reschedule(struct db *db)
+{
+    set_calm_until(
+        db, min_u64(ebNextExpire(db->keyspace.keys), ebNextExpire(db->keyspace.collections)));
+}
+
+void db_flush(struct db *db)
+{
+    if (!db->keyspace.table.count)
+        return;
+    keyspace_bury(&db->keyspace, &db->store->graveyard);
+    keyspace_init(&db->keyspace, db->store->chance);
+    db_reschedule(db);
+}
+
+void db_swap(struct db *a, struct db *b)
+{
+    struct keyspace held = a->keyspace;
+    a->keyspace = b->keyspace;
+    b->keyspace = held;
+    db_reschedule(a);
+    db_reschedule(b);
+}
+
+const char *type_name(enum type type)
+{
+    static const char *const names[] = {
+        [TYPE_NONE] = "none",
+        [TYPE_STRING] = "string",
+        [TYPE_HASH] = "hash",
+    };
+    return names[type];
+}

@@ -1,0 +1,62 @@
+/* All the data: the databases, and what they share. */
+#pragma once
+
+#include "ds/table.h"
+#include "store/changes.h"
+#include "store/deadline.h"
+#include "store/graveyard.h"
+
+enum type { TYPE_NONE, TYPE_STRING, TYPE_HASH };
+
+/* The contents of a database: what SWAPDB exchanges and FLUSHDB discards. */
+struct keyspace {
+    struct table table;
+    ebuckets *keys;        /* by their own deadline */
+    ebuckets *collections; /* by their earliest member's deadline */
+    size_t timed_keys;
+    __uint128_t deadline_sum; /* of the timed keys, for their mean */
+};
+
+struct db {
+    uint64_t schedule_word;
+    /* No deadline here is earlier. While now <= calm_until, no read needs to look at one. */
+    uint64_t calm_until;
+    struct store *store;
+    uint32_t number;
+    struct keyspace keyspace;
+};
+
+struct store_stats {
+    uint64_t hits, misses;
+    uint64_t expired_keys, expired_keys_active;
+    uint64_t expired_members, expired_members_active;
+};
+
+struct store {
+    uint64_t now; /* Unix ms; the engine moves it between commands, never during one */
+    struct changes changes;
+    struct store_stats stats;
+    struct chance *chance;
+    struct db *dbs;
+    size_t db_count;
+    ebuckets *schedule; /* the databases, by calm_until */
+    struct graveyard graveyard;
+};
+
+void store_init(struct store *store, size_t db_count, struct chance *chance);
+void store_free(struct store *store);
+
+void db_flush(struct db *db);
+void db_swap(struct db *a, struct db *b);
+
+static inline bool db_is_calm(const struct db *db)
+{
+    return db->store->now <= db->calm_until;
+}
+
+/* Tells the schedule of a new deadline in the database. */
+void db_expect(struct db *db, uint64_t deadline);
+/* Makes calm_until exact. Removing a deadline leaves it early, which costs one idle step. */
+void db_reschedule(struct db *db);
+
+const char *type_name(enum type type);

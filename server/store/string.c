@@ -1,0 +1,61 @@
+#include "store/string.h"
+
+#include "base/number.h"
+#include "store/placement.h"
+
+struct bytes string_get(const struct key *key)
+{
+    return key->entry ? entry_value(key->entry) : BYTES("");
+}
+
+/* Returns the value, for the caller to fill. */
+static char *resize(struct key *key, size_t len, uint64_t deadline)
+{
+    unsigned word_count = deadline <= KEY_DEADLINE_MAX;
+    if (key->entry) {
+        place_reshape(key, word_count, len);
+    } else {
+        place_new(key, TYPE_STRING, word_count, len);
+        record(key, KEY_CREATED);
+    }
+    return entry_data(key->entry);
+}
+
+void string_update(struct key *key, struct bytes value, uint64_t deadline)
+{
+    if (deadline <= key->db->store->now) {
+        key_delete(key);
+        return;
+    }
+    memcpy(resize(key, value.len, deadline), value.data, value.len);
+    record(key, KEY_WRITTEN);
+    key_set_deadline(key, deadline);
+}
+
+void string_set(struct key *key, struct bytes value, uint64_t deadline)
+{
+    if (key->entry && deadline > key->db->store->now) {
+        record_overwrite(key, key_type(key), TYPE_STRING);
+        if (key_type(key) != TYPE_STRING) {
+            uint64_t old_deadline = key_deadline(key);
+            place_discard(key);
+            place_new(key, TYPE_STRING, 0, value.len);
+            place_deadline(key, old_deadline);
+        }
+        /* The deadline goes with the old value: that is no PERSIST. */
+        if (deadline == NO_DEADLINE)
+            place_deadline(key, NO_DEADLINE);
+    }
+    string_update(key, value, deadline);
+}
+
+size_t string_write(struct key *key, size_t offset, struct bytes part)
+{
+    size_t old_len = string_get(key).len, len = max_u64(old_len, offset + part.len);
+    char *value = resize(key, len, KEEP_DEADLINE);
+    if (offset > old_len)
+        memset(value + old_len, 0, offset - old_len);
+    memcpy(value + offset, part.data, part.len);
+    record(key, KEY_WRITTEN);
+    return len;
+}

@@ -1,0 +1,19 @@
+/* How the index words of an entry tie it to libebuckets. */
+#pragma once
+
+#include "ds/entry.h"
+#include "store/deadline.h"
+
+enum word {
+    OWN_WORD,     /* the deadline of the key or member itself */
+    MEMBERS_WORD, /* the earliest deadline among a collection's members */
+};
+
+ebuckets *timing_new(enum word word);
+uint64_t timing_get(const struct entry *entry, enum word word);
+/* NO_DEADLINE takes the entry out of the index. Any other needs the entry to have the word. */
+void timing_set(ebuckets *index, struct entry *entry, enum word word, uint64_t deadline);
+void timing_moved(ebuckets *index, struct entry *entry, enum word word);
+void timing_prefetch(const ebuckets *index, struct entry *entry, enum word word);
+/* Takes up to `most` entries with deadline <= `until` out of the index, earliest first. */
+size_t timing_pop(ebuckets *index, uint64_t until, struct entry **entries, size_t most);
