@@ -2,7 +2,7 @@
 
 #include "crowd.h"
 
-enum { INSERTION_SORT_MAX = 16, RADIX_BITS_MAX = 8 };
+enum { INSERTION_SORT_MAX = 16, RADIX_BITS_MAX = 10 };
 
 void eb_list_items(const struct ref *ref, eItem *items)
 {

@@ -5,6 +5,7 @@
 struct audit {
     const ebuckets *eb;
     bool sound;
+    const struct slot *queued_slots[OUTBOX_SIZE];
     size_t bytes, queued;
     uint64_t earliest;
 };
@@ -32,13 +33,15 @@ static void note_deadline(struct audit *audit, struct span span, uint64_t deadli
         audit->earliest = deadline;
 }
 
-static bool is_queued(const ebuckets *eb, struct span span, size_t index)
+/* Whether the outbox holds the word of this slot. If so, its item must not be read. */
+static bool note_if_queued(struct audit *audit, struct span span, const struct slot *slot)
 {
-    for (size_t i = 0; i < outbox_length(eb); i++) {
-        uint64_t word = annex_of(eb)->outbox[i];
-        if (leaf_word_index(word) == index &&
-            leaf_word_deadline(word) - span.first <= span.last - span.first)
+    for (size_t i = 0; i < outbox_length(audit->eb); i++) {
+        if (audit->queued_slots[i] == slot) {
+            note_deadline(audit, span, word_deadline(annex_of(audit->eb)->outbox[i]));
+            audit->queued++;
             return true;
+        }
     }
     return false;
 }
@@ -66,10 +69,8 @@ static void check_leaf(struct audit *audit, const struct ref *leaf, struct span 
         if (slot_is_hole(&leaf->slots[i]))
             continue;
         items++;
-        if (is_queued(audit->eb, span, i)) {
-            audit->queued++;
+        if (note_if_queued(audit, span, &leaf->slots[i]))
             continue;
-        }
         uint64_t word = word_get(type_of(audit->eb), slot_item(&leaf->slots[i]));
         uint64_t deadline = leaf_word_deadline(word);
         require(audit, word == leaf_word(deadline, i));
@@ -94,7 +95,8 @@ static void check_crowd(struct audit *audit, const struct ref *crowd, struct spa
         require(audit, eb_crowd_at(crowd, left) == slot_item(&chunk->slots[0]));
         for (size_t i = 0; i < end; i++) {
             eItem item = slot_item(&chunk->slots[i]);
-            require(audit, word_get(type_of(audit->eb), item) == crowd_word(chunk, i));
+            if (!note_if_queued(audit, span, &chunk->slots[i]))
+                require(audit, word_get(type_of(audit->eb), item) == crowd_word(chunk, i));
         }
         audit->bytes += sizeof *chunk;
     }
@@ -135,6 +137,8 @@ static void check_subtree(struct audit *audit, const struct ref *ref, struct spa
 int ebCheck(const ebuckets *eb)
 {
     struct audit audit = {.eb = eb, .sound = true, .earliest = EB_NONE};
+    for (size_t i = 0; i < outbox_length(eb); i++)
+        audit.queued_slots[i] = slot_named_by(&eb->root, annex_of(eb)->outbox[i]);
     check_subtree(&audit, &eb->root, (struct span){0, EB_MAX_EXPIRE});
     require(&audit, audit.queued == outbox_length(eb));
     require(&audit, eb->earliest == EARLIEST_UNKNOWN || eb->earliest == audit.earliest);

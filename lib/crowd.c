@@ -1,6 +1,7 @@
 #include "crowd.h"
 
 _Static_assert(CHUNK_SLOTS <= 256, "a word has eight bits for an index into a chunk");
+_Static_assert(PREFETCH_AHEAD <= (int)CHUNK_SLOTS, "prefetching looks one chunk down at most");
 
 static size_t chunk_count(const struct ref *crowd)
 {

@@ -27,20 +27,22 @@ void eb_crowd_pop_chunk(ebuckets *eb, struct ref *crowd);
 /* The item at `index` from the bottom, in logarithmic time. */
 eItem eb_crowd_at(const struct ref *crowd, size_t index);
 
+/* Prefetches the item that is PREFETCH_AHEAD pops away, if there is one. */
+static ALWAYS_INLINE void crowd_prefetch(const ebuckets *eb, const struct ref *crowd)
+{
+    bool is_in_top = crowd->end >= PREFETCH_AHEAD;
+    const struct chunk *chunk = is_in_top ? crowd->top : crowd->top->below;
+    size_t index = (is_in_top ? 0 : CHUNK_SLOTS) + crowd->end - PREFETCH_AHEAD;
+    if (chunk)
+        word_prefetch(type_of(eb), slot_item(&chunk->slots[index]));
+}
+
 /* Takes the top item. Its word is left to the caller. */
 static inline eItem crowd_pop(ebuckets *eb, struct ref *crowd)
 {
-    const struct chunk *top = crowd->top;
-    size_t index = --crowd->end;
-    eItem item = slot_item(&top->slots[index]);
+    eItem item = slot_item(&crowd->top->slots[--crowd->end]);
     crowd->count--;
-
-    if (index >= PREFETCH_AHEAD)
-        word_prefetch(type_of(eb), slot_item(&top->slots[index - PREFETCH_AHEAD]));
-    else if (top->below)
-        word_prefetch(type_of(eb),
-                      slot_item(&top->below->slots[index + CHUNK_SLOTS - PREFETCH_AHEAD]));
-    if (!index)
+    if (!crowd->end)
         eb_crowd_pop_chunk(eb, crowd);
     return item;
 }

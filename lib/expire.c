@@ -24,25 +24,22 @@ static inline uint64_t first_deadline(const ebuckets *eb, const struct ref *buck
     return leaf_word_deadline(word_get(type_of(eb), slot_item(&bucket->slots[bucket->end - 1])));
 }
 
-static uint64_t find_earliest(ebuckets *eb)
+/* Finds and orders the earliest bucket, adding `delta` to the count of each node above it. */
+static ALWAYS_INLINE struct ref *front(ebuckets *eb, int delta)
 {
-    outbox_flush(eb);
-    struct ref *ref = &eb->root;
-    if (!ref->count)
-        return EB_NONE;
-    for (;;) {
-        while (ref->kind == NODE)
-            ref = first_child(ref, ref->node->occupied);
-        if (is_ordered(ref))
-            return first_deadline(eb, ref);
-        refine(eb, ref);
+    for (struct ref *ref = &eb->root;; refine(eb, ref)) {
+        for (; ref->kind == NODE; ref = first_child(ref, ref->node->occupied))
+            ref->count += (uint32_t)delta;
+        if (LIKELY(is_ordered(ref)))
+            return ref;
     }
 }
 
 static inline uint64_t earliest(ebuckets *eb)
 {
-    if (eb->earliest == EARLIEST_UNKNOWN)
-        eb->earliest = find_earliest(eb);
+    outbox_flush(eb);
+    if (UNLIKELY(eb->earliest == EARLIEST_UNKNOWN))
+        eb->earliest = eb->root.count ? first_deadline(eb, front(eb, 0)) : EB_NONE;
     return eb->earliest;
 }
 
@@ -57,20 +54,13 @@ static ALWAYS_INLINE eItem pop_due(ebuckets *eb, uint64_t now)
     uint64_t deadline = earliest(eb);
     if (deadline > now || deadline == EB_NONE)
         return NULL;
-    outbox_flush(eb);
-    struct ref *bucket = descend(&eb->root, deadline, -1).bucket;
-    while (UNLIKELY(!is_ordered(bucket))) {
-        refine(eb, bucket);
-        bucket = descend(bucket, deadline, -1).bucket;
-    }
-
+    struct ref *bucket = front(eb, -1);
     eItem item;
     if (bucket->kind == CROWD) {
+        crowd_prefetch(eb, bucket);
         item = crowd_pop(eb, bucket);
     } else {
-        item = slot_item(&bucket->slots[--bucket->end]);
-        bucket->count--;
-        leaf_trim(bucket);
+        item = leaf_pop(bucket);
     }
     word_set(type_of(eb), item, 0);
 

@@ -12,7 +12,7 @@ enum { HAS_ANNEX = 1, EMBEDDED = 2, TYPE_FLAGS = HAS_ANNEX | EMBEDDED };
 
 struct ebuckets {
     struct ref root;
-    uint64_t earliest; /* exact, EB_NONE or EARLIEST_UNKNOWN */
+    uint64_t earliest; /* of all that fill a slot: exact, EB_NONE or EARLIEST_UNKNOWN */
     uintptr_t type;    /* the address of the type or the annex, with TYPE_FLAGS */
 };
 
@@ -24,7 +24,7 @@ struct annex {
     uint64_t (*clock)(void *ctx);
     uint64_t budget;
     size_t queued;
-    uint64_t outbox[OUTBOX_SIZE]; /* leaf words of removed items that still fill their slots */
+    uint64_t outbox[OUTBOX_SIZE]; /* words of removed items that still fill their slots */
 };
 
 static inline const EBucketsType *type_of(const ebuckets *eb)

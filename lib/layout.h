@@ -25,6 +25,7 @@ _Static_assert(EB_BUCKET_KEY_PRECISION >= 0 && EB_BUCKET_KEY_PRECISION <= 32,
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NOINLINE __attribute__((noinline))
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 enum {
@@ -32,8 +33,8 @@ enum {
     FANOUT = 1 << DIGIT_BITS,
     LEAF_MAX = 1024,  /* bounds the work of every step */
     MERGE_MAX = 24,   /* a node or crowd this small becomes a leaf again */
-    OUTBOX_SIZE = 16, /* removals applied at a time */
-    PREFETCH_AHEAD = 24,
+    OUTBOX_SIZE = 32, /* removals applied at a time */
+    PREFETCH_AHEAD = 96,
 };
 
 /* ---- Slots: an item's address or, below HOLE_LIMIT, a hole ---- */
@@ -121,9 +122,9 @@ struct ref {
 };
 
 struct node {
+    struct ref children[FANOUT];
     uint64_t base;     /* the bits above the digit, which every deadline in here shares */
     uint32_t occupied; /* a bit for each child that has a block */
-    struct ref children[FANOUT];
 };
 
 enum { CHUNK_SLOTS = (1024 - sizeof(uint64_t) - 2 * sizeof(void *)) / sizeof(struct slot) };
@@ -224,6 +225,15 @@ static inline struct slot *crowd_word_slot(uint64_t word)
 static inline uint64_t word_deadline(uint64_t word)
 {
     return word & IN_CROWD ? crowd_word_chunk(word)->deadline : leaf_word_deadline(word);
+}
+
+static inline struct slot *slot_named_by(const struct ref *ref, uint64_t word)
+{
+    if (word & IN_CROWD)
+        return crowd_word_slot(word);
+    while (ref->kind == NODE)
+        ref = child_for(ref, leaf_word_deadline(word));
+    return &ref->slots[leaf_word_index(word)];
 }
 
 static inline uint64_t word_get(const EBucketsType *type, eItem item)

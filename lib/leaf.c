@@ -24,9 +24,11 @@ const uint16_t eb_leaf_capacities[] = {
     DOUBLING(4096),
 };
 
-bool eb_leaf_reserve(ebuckets *eb, struct ref *leaf, size_t count)
+bool eb_leaf_resize(ebuckets *eb, struct ref *leaf, size_t count)
 {
     struct ref resized = *leaf;
+    if (count < leaf_capacity(leaf))
+        resized.size_class = 0;
     while (leaf_capacity(&resized) < count)
         resized.size_class++;
     resized.slots = eb_resize(eb, leaf->slots, leaf_bytes(leaf), leaf_bytes(&resized));
@@ -48,6 +50,30 @@ void eb_leaf_stir(struct ref *leaf)
             holes--;
         }
     }
+}
+
+void eb_leaf_compact(const EBucketsType *type, struct ref *leaf)
+{
+    /* There are as many items at or beyond `count` as there are holes before it. */
+    struct slot *slots = leaf->slots;
+    uint16_t holes[LEAF_MAX];
+    size_t moves = 0;
+    for (size_t i = 0; i < leaf->count; i++) {
+        holes[moves] = (uint16_t)i;
+        moves += slot_is_hole(&slots[i]);
+    }
+    if (leaf->kind == SORTED && !moves)
+        return;
+
+    struct batch strays;
+    eb_batch_read(&strays, type,
+                  &(struct ref){.slots = slots + leaf->count, .count = (uint32_t)moves});
+    for (size_t i = 0; i < moves; i++) {
+        slot_set(&slots[holes[i]], (uintptr_t)strays.items[i]);
+        word_set(type, strays.items[i], leaf_word(strays.deadlines[i], holes[i]));
+    }
+    leaf->kind = LEAF;
+    leaf->first_hole = 0;
 }
 
 void eb_leaf_sort(const EBucketsType *type, struct ref *leaf)

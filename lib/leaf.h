@@ -57,11 +57,24 @@ static inline void leaf_erase(struct ref *leaf, size_t index)
     }
 }
 
-/* Resizes a leaf, which may be empty, to the smallest class that holds `count` items. */
-bool eb_leaf_reserve(ebuckets *eb, struct ref *leaf, size_t count);
+/* Takes a sorted leaf's earliest item. Its word is left to the caller. */
+static inline eItem leaf_pop(struct ref *leaf)
+{
+    eItem item = slot_item(&leaf->slots[--leaf->end]);
+    leaf->count--;
+    leaf_trim(leaf);
+    return item;
+}
+
+/* Resizes a leaf, which may be empty but has no holes, to the smallest class that holds `count`
+ * items. */
+bool eb_leaf_resize(ebuckets *eb, struct ref *leaf, size_t count);
 
 /* Lets a sorted leaf take items again. */
 void eb_leaf_stir(struct ref *leaf);
+
+/* Closes a leaf's holes, touching as few items as it can. */
+void eb_leaf_compact(const EBucketsType *type, struct ref *leaf);
 
 /* Compacts a leaf and puts its earliest item last. */
 void eb_leaf_sort(const EBucketsType *type, struct ref *leaf);

@@ -42,7 +42,6 @@ size_t ebCountDue(ebuckets *eb, uint64_t now)
 {
     if (now < ebNextExpire(eb))
         return 0;
-    outbox_flush(eb);
     return count_due(type_of(eb), &eb->root, now);
 }
 

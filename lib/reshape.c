@@ -48,7 +48,7 @@ static bool build_node(ebuckets *eb, struct ref *ref, const struct batch *batch)
         struct ref *child = &ref->node->children[digit];
         if (!sizes[digit])
             continue;
-        if (!eb_leaf_reserve(eb, child, sizes[digit]))
+        if (!eb_leaf_resize(eb, child, sizes[digit]))
             return false;
         mark_occupied(ref, child);
     }
@@ -99,6 +99,15 @@ bool eb_burst(ebuckets *eb, struct ref *leaf)
     return false;
 }
 
+/* Under one TTL the leaves fill from left to right, each about as much as the last. Starting a
+ * new last leaf at that size saves growing it step by step. */
+static size_t expected_size(const struct ref *parent, const struct ref *leaf)
+{
+    if (!parent || leaf - parent->node->children != 32 - __builtin_clz(parent->node->occupied))
+        return 1;
+    return leaf[-1].count < LEAF_MAX ? leaf[-1].count : LEAF_MAX;
+}
+
 bool eb_make_room(ebuckets *eb, uint64_t deadline)
 {
     struct ref *parent = NULL, *ref = &eb->root;
@@ -117,7 +126,7 @@ bool eb_make_room(ebuckets *eb, uint64_t deadline)
     }
     if (ref->count == LEAF_MAX)
         return eb_burst(eb, ref);
-    if (!eb_leaf_reserve(eb, ref, ref->count + 1))
+    if (!eb_leaf_resize(eb, ref, ref->count ? ref->count + 1 : expected_size(parent, ref)))
         return false;
     if (parent)
         mark_occupied(parent, ref);
@@ -127,29 +136,33 @@ bool eb_make_room(ebuckets *eb, uint64_t deadline)
 /* ---- Shrinking ---- */
 
 /* Replaces a subtree with one leaf that just fits, or with nothing if it has no items. */
-static bool repack(ebuckets *eb, struct ref *ref)
+static bool merge(ebuckets *eb, struct ref *ref)
 {
     struct ref leaf = {0};
     if (ref->count) {
-        if (!eb_leaf_reserve(eb, &leaf, ref->count))
+        if (!eb_leaf_resize(eb, &leaf, ref->count))
             return false;
         struct batch batch;
         const EBucketsType *type = type_of(eb);
         eb_batch_read(&batch, type, ref);
         for (size_t i = 0; i < batch.count; i++)
             word_set(type, batch.items[i], leaf_put(&leaf, batch.items[i], batch.deadlines[i]));
-        if (ref->kind == SORTED) {
-            leaf.kind = SORTED;
-            leaf.end = (uint16_t)leaf.count;
-        }
     }
     replace(eb, ref, leaf);
     return true;
 }
 
+static bool shrink(ebuckets *eb, struct ref *ref)
+{
+    if (!is_leaf(ref) || !ref->count)
+        return merge(eb, ref);
+    eb_leaf_compact(type_of(eb), ref);
+    return eb_leaf_resize(eb, ref, ref->count);
+}
+
 static void tidy(ebuckets *eb, struct ref *ref, uint64_t deadline)
 {
-    if ((is_wasteful(ref) && repack(eb, ref)) || ref->kind != NODE)
+    if ((is_wasteful(ref) && shrink(eb, ref)) || ref->kind != NODE)
         return;
     struct node *node = ref->node;
     struct ref *child = child_for(ref, deadline);

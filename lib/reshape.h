@@ -14,7 +14,7 @@ bool eb_burst(ebuckets *eb, struct ref *leaf);
 /* Gives back what removals have left unused along the path of `deadline`. */
 void eb_tidy(ebuckets *eb, uint64_t deadline);
 
-/* Whether a subtree would be much smaller as one new leaf. */
+/* Whether a subtree would be much smaller as one leaf that just fits. */
 static inline bool is_wasteful(const struct ref *ref)
 {
     if (!is_leaf(ref))

@@ -3,73 +3,16 @@
 #include "outbox.h"
 #include "reshape.h"
 
-enum { OUTBOX_MIN_ITEMS = 16384 }; /* a smaller index stays in cache */
-
-/* ---- Freeing the slot that a word names ---- */
-
-/* Returns whether the path needs tidying. */
-static inline bool erase_from_leaf(ebuckets *eb, uint64_t word)
+/* Gives the item a new word and frees the slot that its old one named, if any. */
+static ALWAYS_INLINE bool replace_word(ebuckets *eb, eItem item, uint64_t word)
 {
-    struct place place = descend(&eb->root, leaf_word_deadline(word), -1);
-    leaf_erase(place.bucket, leaf_word_index(word));
-    return needs_tidying(place);
+    const EBucketsType *type = type_of(eb);
+    uint64_t old_word = word_get(type, item);
+    word_set(type, item, word);
+    if (old_word)
+        outbox_post(eb, old_word);
+    return old_word;
 }
-
-void eb_outbox_apply(ebuckets *eb)
-{
-    /* Tidying reads items and moves slots, so it waits until every hole is made. */
-    struct annex *annex = annex_of(eb);
-    uint64_t untidy[OUTBOX_SIZE];
-    size_t count = 0;
-    for (size_t i = 0; i < annex->queued; i++) {
-        if (erase_from_leaf(eb, annex->outbox[i]))
-            untidy[count++] = leaf_word_deadline(annex->outbox[i]);
-    }
-    annex->queued = 0;
-    while (count)
-        eb_tidy(eb, untidy[--count]);
-}
-
-static void release_from_crowd(ebuckets *eb, uint64_t word, uint64_t deadline)
-{
-    struct place place = descend(&eb->root, deadline, -1);
-    bool is_top = word == crowd_word(place.bucket->top, place.bucket->end - 1);
-    eItem top = crowd_pop(eb, place.bucket);
-    if (!is_top) {
-        slot_set(crowd_word_slot(word), (uintptr_t)top);
-        word_set(type_of(eb), top, word);
-    }
-    if (needs_tidying(place)) {
-        outbox_flush(eb);
-        eb_tidy(eb, deadline);
-    }
-}
-
-static void release_from_leaf(ebuckets *eb, uint64_t word)
-{
-    if (erase_from_leaf(eb, word))
-        eb_tidy(eb, leaf_word_deadline(word));
-}
-
-static ALWAYS_INLINE void release(ebuckets *eb, uint64_t word)
-{
-    uint64_t deadline = word_deadline(word);
-    if (UNLIKELY(deadline == eb->earliest))
-        eb->earliest = EARLIEST_UNKNOWN;
-
-    if (word & IN_CROWD) {
-        release_from_crowd(eb, word, deadline);
-    } else if (eb->root.count >= OUTBOX_MIN_ITEMS || outbox_length(eb)) {
-        struct annex *annex = annex_of(eb);
-        annex->outbox[annex->queued++] = word;
-        if (annex->queued == OUTBOX_SIZE)
-            eb_outbox_apply(eb);
-    } else {
-        release_from_leaf(eb, word);
-    }
-}
-
-/* ---- Filling a slot ---- */
 
 /* Returns the word for the item, or 0 if its bucket is missing, sorted or full. */
 static ALWAYS_INLINE uint64_t try_to_store(ebuckets *eb, eItem item, uint64_t deadline)
@@ -88,6 +31,15 @@ static ALWAYS_INLINE uint64_t try_to_store(ebuckets *eb, eItem item, uint64_t de
     return 0;
 }
 
+/* Out of line, so that the common case saves no registers for it. */
+static NOINLINE int make_room_and_add(ebuckets *eb, eItem item, uint64_t deadline)
+{
+    if (outbox_flush(eb) || eb_make_room(eb, deadline))
+        return ebAdd(eb, item, deadline);
+    eb_tidy(eb, deadline);
+    return EB_NOMEM;
+}
+
 int ebAdd(ebuckets *eb, const eItem item, uint64_t expire)
 {
     if (UNLIKELY(expire > EB_MAX_EXPIRE))
@@ -99,43 +51,18 @@ int ebAdd(ebuckets *eb, const eItem item, uint64_t expire)
     uint64_t deadline = expire | ((UINT64_C(1) << EB_BUCKET_KEY_PRECISION) - 1);
 
     /* The new slot comes first, so that a failure leaves the item its old one. */
-    uint64_t word;
-    while (UNLIKELY(!(word = try_to_store(eb, item, deadline)))) {
-        if (!outbox_flush(eb) && !eb_make_room(eb, deadline)) {
-            eb_tidy(eb, deadline);
-            return EB_NOMEM;
-        }
-    }
+    uint64_t word = try_to_store(eb, item, deadline);
+    if (UNLIKELY(!word))
+        return make_room_and_add(eb, item, deadline);
     if (deadline < eb->earliest)
         eb->earliest = deadline;
-
-    const EBucketsType *type = type_of(eb);
-    uint64_t old_word = word_get(type, item);
-    word_set(type, item, word);
-    if (old_word)
-        release(eb, old_word);
+    replace_word(eb, item, word);
     return EB_OK;
 }
 
 int ebRemove(ebuckets *eb, const eItem item)
 {
-    const EBucketsType *type = type_of(eb);
-    uint64_t word = item ? word_get(type, item) : 0;
-    if (!word)
-        return 0;
-    word_set(type, item, 0);
-    release(eb, word);
-    return 1;
-}
-
-static struct slot *slot_named_by(const ebuckets *eb, uint64_t word)
-{
-    if (word & IN_CROWD)
-        return crowd_word_slot(word);
-    const struct ref *ref = &eb->root;
-    while (ref->kind == NODE)
-        ref = child_for(ref, leaf_word_deadline(word));
-    return &ref->slots[leaf_word_index(word)];
+    return item && replace_word(eb, item, 0);
 }
 
 int ebMoved(ebuckets *eb, eItem item)
@@ -146,7 +73,7 @@ int ebMoved(ebuckets *eb, eItem item)
     }
     uint64_t word = word_get(type_of(eb), item);
     if (word)
-        slot_set(slot_named_by(eb, word), (uintptr_t)item);
+        slot_set(slot_named_by(&eb->root, word), (uintptr_t)item);
     return EB_OK;
 }
 
@@ -156,5 +83,5 @@ void ebPrefetch(const ebuckets *eb, const eItem item)
     if (word & IN_CROWD)
         __builtin_prefetch(crowd_word_chunk(word));
     if (word)
-        __builtin_prefetch(slot_named_by(eb, word), 1);
+        __builtin_prefetch(slot_named_by(&eb->root, word), 1);
 }

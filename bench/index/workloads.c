@@ -8,13 +8,14 @@
 #define EPOCH 1800000000000ull
 #define HOUR 3600000u
 #define MONTH (30.0 * 24 * HOUR)
-#define PER_MS 10       /* arrivals per millisecond under a fixed TTL */
-#define BUDGET 64       /* items per expire call */
-#define MAX_OPS 1000000 /* cap on timed removes, moves and churn steps */
-#define MIN_OPS 500000  /* small counts repeat until they add this many items */
-#define PATIENCE 1e9    /* ns given to expiring one crowded millisecond */
+#define PER_MS 10        /* arrivals per millisecond under a fixed TTL */
+#define BUSY_PER_MS 2000 /* the same on a saturated server */
+#define BUDGET 64        /* items per expire call */
+#define MAX_OPS 1000000  /* cap on timed removes, moves and churn steps */
+#define MIN_OPS 500000   /* small counts repeat until they add this many items */
+#define PATIENCE 1e9     /* ns given to expiring one crowded millisecond */
 
-enum shape { UNIFORM, FIXED, SAME, TAIL };
+enum shape { UNIFORM, FIXED, BUSY, SAME, TAIL };
 
 static size_t count, ops, base_bytes;
 static struct item **items, **picks, **expired;
@@ -61,6 +62,9 @@ static void draw_offsets(enum shape shape)
             break;
         case FIXED:
             offsets[i] = HOUR + i / PER_MS;
+            break;
+        case BUSY:
+            offsets[i] = HOUR + i / BUSY_PER_MS;
             break;
         case SAME:
             offsets[i] = HOUR;
@@ -332,16 +336,10 @@ static const struct {
     void (*run)(enum shape);
     enum shape shape;
 } workloads[] = {
-    {"uniform", lifecycle, UNIFORM},
-    {"fixed", lifecycle, FIXED},
-    {"same", lifecycle, SAME},
-    {"tail", lifecycle, TAIL},
-    {"slide", slide, FIXED},
-    {"scatter", scatter, UNIFORM},
-    {"churn", churn, UNIFORM},
-    {"tiny", tiny, UNIFORM},
-    {"worst_uniform", stalls, UNIFORM},
-    {"worst_same", stalls, SAME},
+    {"uniform", lifecycle, UNIFORM},    {"fixed", lifecycle, FIXED},  {"busy", lifecycle, BUSY},
+    {"same", lifecycle, SAME},          {"tail", lifecycle, TAIL},    {"slide", slide, FIXED},
+    {"scatter", scatter, UNIFORM},      {"churn", churn, UNIFORM},    {"tiny", tiny, UNIFORM},
+    {"worst_uniform", stalls, UNIFORM}, {"worst_same", stalls, SAME},
 };
 
 /* Touched now, so that its page faults are not timed later. */
