@@ -259,7 +259,6 @@ static uint64_t get_counted(const eItem item)
     return by_accessors.getExpireMeta(item);
 }
 
-/* At worst one call bursts a full leaf on each level, or shrinks one for each queued removal. */
 static void no_call_reads_more_than_a_few_leaves(void)
 {
     enum { COUNT = 100000, LIMIT = 4 * 1024 };
