@@ -1,5 +1,6 @@
 # Each contender is a server module, so that all of them run on the peers' allocator.
 add_library(index_workloads OBJECT host.c workloads.c)
+target_compile_definitions(index_workloads PRIVATE _GNU_SOURCE)
 target_link_libraries(index_workloads PUBLIC m ${CMAKE_DL_LIBS})
 set_target_properties(index_workloads PROPERTIES
   C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON)

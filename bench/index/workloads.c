@@ -133,7 +133,7 @@ static void advance(uint64_t to)
 static void begin(enum shape shape)
 {
     shuffle(items);
-    memcpy(picks, items, count * sizeof *picks);
+    memcpy(picks, items, count * sizeof(struct item *));
     shuffle(picks);
     draw_offsets(shape);
     expired_count = last_due = lateness = 0;
@@ -208,6 +208,11 @@ static void lifecycle(enum shape shape)
     record("expire_ns", cpu_ns() - began, (double)count);
 }
 
+static uint64_t sliding_deadline(size_t step)
+{
+    return EPOCH + HOUR + (count + step) / PER_MS;
+}
+
 /* Sliding session: a random item moves to now + TTL. */
 static void slide(enum shape shape)
 {
@@ -217,7 +222,7 @@ static void slide(enum shape shape)
         picks[i] = items[random_below(count)];
     double began = cpu_ns();
     for (size_t i = 0; i < ops; i++)
-        move(picks[i], EPOCH + HOUR + (count + i) / PER_MS);
+        move(picks[i], sliding_deadline(i));
     record("move_ns", cpu_ns() - began, (double)ops);
     record_bytes("bytes");
     began = cpu_ns();
@@ -238,22 +243,42 @@ static void scatter(enum shape shape)
     drain();
 }
 
-/* Each step moves one item; the clock gains an hour every 2 * count steps, and
- * whatever expires is added again. */
+/* Moves one item at random. The clock gains an hour every 2 * count steps, and whatever expires
+ * is added again. */
+static void churn_step(size_t step, struct item *item)
+{
+    uint64_t clock = EPOCH + step * (HOUR / 2) / count;
+    if (clock != now)
+        advance(clock);
+    while (expired_count)
+        add(expired[--expired_count], now + 1 + random_below(HOUR));
+    move(item, now + 1 + random_below(HOUR));
+}
+
 static void churn(enum shape shape)
 {
     begin(shape);
     fill();
     double began = cpu_ns();
-    for (size_t i = 0; i < ops; i++) {
-        uint64_t clock = EPOCH + i * (HOUR / 2) / count;
-        if (clock != now)
-            advance(clock);
-        while (expired_count)
-            add(expired[--expired_count], now + 1 + random_below(HOUR));
-        move(picks[i], now + 1 + random_below(HOUR));
-    }
+    for (size_t i = 0; i < ops; i++)
+        churn_step(i, picks[i]);
     record("step_ns", cpu_ns() - began, (double)ops);
+    record_bytes("bytes");
+    drain();
+}
+
+/* Memory once churn, or sliding under one TTL, has gone on long enough to settle. */
+static void endless(enum shape shape)
+{
+    begin(shape);
+    fill();
+    for (size_t i = 0; i < 8 * ops; i++) {
+        struct item *item = items[random_below(count)];
+        if (shape == FIXED)
+            move(item, sliding_deadline(i));
+        else
+            churn_step(i, item);
+    }
     record_bytes("bytes");
     drain();
 }
@@ -336,10 +361,19 @@ static const struct {
     void (*run)(enum shape);
     enum shape shape;
 } workloads[] = {
-    {"uniform", lifecycle, UNIFORM},    {"fixed", lifecycle, FIXED},  {"busy", lifecycle, BUSY},
-    {"same", lifecycle, SAME},          {"tail", lifecycle, TAIL},    {"slide", slide, FIXED},
-    {"scatter", scatter, UNIFORM},      {"churn", churn, UNIFORM},    {"tiny", tiny, UNIFORM},
-    {"worst_uniform", stalls, UNIFORM}, {"worst_same", stalls, SAME},
+    {"uniform", lifecycle, UNIFORM},
+    {"fixed", lifecycle, FIXED},
+    {"busy", lifecycle, BUSY},
+    {"same", lifecycle, SAME},
+    {"tail", lifecycle, TAIL},
+    {"slide", slide, FIXED},
+    {"scatter", scatter, UNIFORM},
+    {"churn", churn, UNIFORM},
+    {"endless_churn", endless, UNIFORM},
+    {"endless_slide", endless, FIXED},
+    {"tiny", tiny, UNIFORM},
+    {"worst_uniform", stalls, UNIFORM},
+    {"worst_same", stalls, SAME},
 };
 
 /* Touched now, so that its page faults are not timed later. */
@@ -352,9 +386,9 @@ void run_workload(const char *name, size_t item_count)
 {
     count = item_count;
     ops = count < MAX_OPS ? count : MAX_OPS;
-    items = zeroed(count * sizeof *items);
-    picks = zeroed(count * sizeof *picks);
-    expired = zeroed(count * sizeof *expired);
+    items = zeroed(count * sizeof(struct item *));
+    picks = zeroed(count * sizeof(struct item *));
+    expired = zeroed(count * sizeof(struct item *));
     offsets = zeroed(count * sizeof *offsets);
     scratch = zeroed(count * sizeof *scratch);
     for (size_t i = 0; i < count; i++)

@@ -184,6 +184,33 @@ static size_t size_from_index(const eItem item)
     return ((struct item *)item)->index;
 }
 
+static size_t size_if_scheduled(const eItem item)
+{
+    assert(((struct item *)item)->word);
+    return 1;
+}
+
+/* A large instance puts removals off, and each query must be the one that catches up. */
+static void no_query_sees_a_removed_item(void)
+{
+    static struct item items[20000];
+    EBucketsType type = by_offset;
+    type.itemSize = size_if_scheduled;
+    ebuckets *eb = ebCreate(&type);
+    for (size_t i = 0; i < LENGTH(items); i++)
+        assert(ebAdd(eb, &items[i], tick(i)) == EB_OK);
+
+    assert(ebRemove(eb, &items[0]) && ebRandom(eb, 0) != &items[0]);
+    assert(ebRemove(eb, &items[1]));
+    size_t usage = ebMemoryUsage(eb);
+    assert(usage == heap.bytes + LENGTH(items) - 2);
+    assert(ebRemove(eb, &items[2]) && ebNextExpire(eb) == tick(3));
+    assert(ebRemove(eb, &items[3]) && ebCountDue(eb, tick(9)) == 6);
+    assert(ebRemove(eb, &items[4]) && ebWalk(eb, tick(9), keep_going, NULL) == 5);
+    assert(ebRemove(eb, &items[5]) && ebExpire(eb, tick(9), keep_going, NULL) == 4);
+    ebDestroy(eb);
+}
+
 static void memory_usage_adds_the_items(void)
 {
     static struct item items[5000];
@@ -299,6 +326,7 @@ int main(void)
     RUN(the_item_that_stops_a_run_has_expired);
     RUN(the_time_budget_ends_each_run);
     RUN(every_item_is_picked_equally_often);
+    RUN(no_query_sees_a_removed_item);
     RUN(memory_usage_adds_the_items);
     RUN(an_embedded_instance_allocates_only_slots_and_may_move);
     RUN(destroy_frees_each_item_once);

@@ -42,6 +42,7 @@ static void the_check_finds_a_damaged_node(void)
     EXPECT_CAUGHT(f.eb, f.eb->root.node->occupied, 1u << 31);
     EXPECT_CAUGHT(f.eb, f.eb->root.node->base, UINT64_C(1) << 50);
     EXPECT_CAUGHT(f.eb, annex_of(f.eb)->trie_bytes, 1);
+    annex_of(f.eb)->outbox[0] = f.items[1999].word + 2; /* names the free slot after it */
     EXPECT_CAUGHT(f.eb, annex_of(f.eb)->queued, 1);
     fixture_free(f);
 }
