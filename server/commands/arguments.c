@@ -1,5 +1,6 @@
 #include "commands/arguments.h"
 
+#include "base/glob.h"
 #include "base/number.h"
 
 #include <ctype.h>
@@ -32,6 +33,17 @@ enum status parse_db(struct call *call, struct bytes text, struct db **db)
     TRY(parse_in_range(call, text, INT32_MIN, INT32_MAX, &number));
     *db = db_numbered(call, number);
     return *db ? OK : ERR_NO_SUCH_DB;
+}
+
+bool pattern_names(struct bytes pattern, const char *name)
+{
+    struct buffer lowered = {0};
+    buffer_append(&lowered, pattern);
+    for (size_t i = 0; i < pattern.len; i++)
+        lowered.data[i] = ascii_lower(pattern.data[i]);
+    bool matches = glob_match(buffer_bytes(&lowered), bytes_of(name));
+    buffer_free(&lowered);
+    return matches;
 }
 
 enum status reply_help(struct call *call)

@@ -10,6 +10,9 @@ enum status parse_db(struct call *call, struct bytes text, struct db **db);
 /* NULL if there is no such database. */
 struct db *db_numbered(struct call *call, int64_t number);
 
+/* Whether a glob pattern in any letter case matches `name`, which is lower case. */
+bool pattern_names(struct bytes pattern, const char *name);
+
 /* The handler of every HELP subcommand: lists its siblings' summaries. */
 enum status reply_help(struct call *call);
 // clang-format off

@@ -1,5 +1,4 @@
 /* COMMAND: what the rows say about themselves. */
-#include "base/glob.h"
 #include "base/memory.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
@@ -193,7 +192,7 @@ static bool passes_filter(const struct call *call, const struct walk *walk)
     if (call->argc == 2)
         return true;
     if (bytes_is(call->argv[3], "pattern"))
-        return glob_match(call->argv[4], bytes_of(walk->row->name));
+        return pattern_names(call->argv[4], walk->row->name);
     struct words categories = categories_of(walk->row, *walk->family);
     for (size_t i = 0; i < categories.count; i++)
         if (bytes_is(call->argv[4], categories.list[i]))

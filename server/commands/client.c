@@ -19,7 +19,7 @@ static enum status getname(struct call *call)
 
 static enum status setname(struct call *call)
 {
-    TRY(label_check(call, call->argv[2], "Client names"));
+    TRY(label_check(call, call->argv[2], BYTES("Client names")));
     label_set(&call->client->name, call->argv[2]);
     return reply_ok(call);
 }
@@ -29,7 +29,7 @@ static enum status setinfo(struct call *call)
     bool is_name = bytes_is(call->argv[2], "lib-name");
     if (!is_name && !bytes_is(call->argv[2], "lib-ver"))
         return fail(call, "ERR Unrecognized option '%.*s'", BYTES_SHOWN(call->argv[2], ECHO_MAX));
-    TRY(label_check(call, call->argv[3], is_name ? "lib-name" : "lib-ver"));
+    TRY(label_check(call, call->argv[3], call->argv[2]));
     label_set(is_name ? &call->client->library_name : &call->client->library_version,
               call->argv[3]);
     return reply_ok(call);

@@ -1,23 +1,15 @@
 /* CONFIG: reading and changing settings. */
-#include "base/glob.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
 
 /* The name to reply with: as the client typed it, if it did. Empty if nothing asks for it. */
-static struct bytes requested_name(const struct call *call, const struct setting *setting,
-                                   struct buffer *lowered)
+static struct bytes requested_name(const struct call *call, const struct setting *setting)
 {
-    struct bytes name = bytes_of(setting->name);
     for (size_t i = 2; i < call->argc; i++) {
-        struct bytes word = call->argv[i];
-        if (bytes_is(word, setting->name))
-            return word;
-        buffer_clear(lowered);
-        char *pattern = buffer_extend(lowered, word.len);
-        for (size_t j = 0; j < word.len; j++)
-            pattern[j] = ascii_lower(word.data[j]);
-        if (glob_match(buffer_bytes(lowered), name))
-            return name;
+        if (bytes_is(call->argv[i], setting->name))
+            return call->argv[i];
+        if (pattern_names(call->argv[i], setting->name))
+            return bytes_of(setting->name);
     }
     return BYTES("");
 }
@@ -28,7 +20,7 @@ static enum status get(struct call *call)
     struct buffer scratch = {0};
     size_t count = 0;
     for (const struct setting *setting = setting_rows; setting->name; setting++) {
-        struct bytes name = requested_name(call, setting, &scratch);
+        struct bytes name = requested_name(call, setting);
         if (!name.len)
             continue;
         buffer_clear(&scratch);

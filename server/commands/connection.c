@@ -86,7 +86,7 @@ static enum status hello(struct call *call)
             i += 2;
         } else if (bytes_is(call->argv[i], "setname") && i + 1 < call->argc) {
             name = &call->argv[++i];
-            TRY(label_check(call, *name, "Client names"));
+            TRY(label_check(call, *name, BYTES("Client names")));
         } else {
             return fail(call, "ERR Syntax error in HELLO option '%.*s'",
                         BYTES_SHOWN(call->argv[i], ECHO_MAX));

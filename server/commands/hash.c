@@ -14,6 +14,8 @@ static enum status hset(struct call *call)
 {
     if (call->argc % 2)
         return ERR_ARITY;
+    if (!key_admits(call->key, TYPE_HASH))
+        return ERR_WRONG_TYPE;
     int64_t added = 0;
     for (size_t i = 2; i < call->argc; i += 2)
         added += members_put(call->key, TYPE_HASH, call->argv[i], call->argv[i + 1], NO_DEADLINE);
@@ -245,8 +247,8 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"hset", hset, -4, STORES, HASH_KEY, .member = 2, .variant = REPLY_COUNT, .event = "hset"},
-    {"hmset", hset, -4, STORES, HASH_KEY, .member = 2, .variant = REPLY_OK, .event = "hset"},
+    {"hset", hset, -4, STORES, ANY_KEY, .member = 2, .variant = REPLY_COUNT, .event = "hset"},
+    {"hmset", hset, -4, STORES, ANY_KEY, .member = 2, .variant = REPLY_OK, .event = "hset"},
     {"hsetnx", hsetnx, 4, STORES, HASH_KEY, .member = 2, .event = "hset"},
     {"hget", hget, 3, LOOKS, HASH_KEY, .member = 2},
     {"hmget", hmget, -3, LOOKS, HASH_KEY, .member = 2},

@@ -5,5 +5,5 @@
 #include "engine/call.h"
 
 /* `what` is how an error refers to the label. */
-enum status label_check(struct call *call, struct bytes text, const char *what);
+enum status label_check(struct call *call, struct bytes text, struct bytes what);
 void label_set(struct buffer *label, struct bytes text);
