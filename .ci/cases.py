@@ -19,6 +19,7 @@ LEFT_OUT = {
     "A volatile policy evicts": "eviction",
     "A watched key": "transactions",
     "Time stands still": "scripts",
+    "Changing a string in place": "bitmaps",
     "Storing a set result": "sets",
 }
 

@@ -13,7 +13,7 @@ LAYERS = ["base", "ds", "resp", "store", "snapshot", "engine", "commands", "scri
 PURE_C = {
     *("assert.h", "ctype.h", "errno.h", "float.h", "inttypes.h", "limits.h", "math.h"),
     *("stdalign.h", "stdarg.h", "stdatomic.h", "stdbool.h", "stddef.h", "stdint.h", "stdio.h"),
-    *("stdlib.h", "stdnoreturn.h", "string.h", "strings.h"),
+    *("stdlib.h", "stdnoreturn.h", "string.h", "strings.h", "sys/queue.h"),
     *("arm_neon.h", "emmintrin.h", "immintrin.h"),
 }
 PURE_LIBRARIES = ("ebuckets.h", "jemalloc/", "sodium.h", "sodium/", "xxhash.h")

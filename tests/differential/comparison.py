@@ -1,5 +1,6 @@
 """Plays the same requests to two servers and finds where they first disagree."""
 
+import re
 from typing import NamedTuple
 
 from tests.differential import views
@@ -15,6 +16,11 @@ PING_MARK = encode("PING", MARK)
 SHRINK_BUDGET_STEPS = 60_000
 
 
+def abridged(line):
+    line = re.sub(r"(.)\1{19,}", lambda run: f"{run[1]}{{{len(run[0])}}}", line)
+    return line if len(line) <= 600 else f"{line[:400]} ... {line[-200:]}"
+
+
 class Outcome(NamedTuple):
     replies: list
     events: list
@@ -27,11 +33,11 @@ class Mismatch(NamedTuple):
     theirs: Outcome
 
     def __str__(self):
-        lines = [f"  {each!s:.600}" for each in self.steps[-40:]]
+        lines = [f"  {each}" for each in self.steps[-40:]]
         for part, ours, theirs in zip(Outcome._fields, self.ours, self.theirs, strict=True):
             if ours != theirs:
-                lines += [f"{part}:", f"  ours:  {ours!r:.900}", f"  Redis: {theirs!r:.900}"]
-        return "\n".join(lines)
+                lines += [f"{part}:", f"  ours:  {ours}", f"  Redis: {theirs}"]
+        return "\n".join(map(abridged, lines))
 
 
 def read_to_mark(connection):
@@ -68,9 +74,9 @@ class Side:
     def send(self, request):
         self.clients[request.client].write(encode(*request.words) + PING_MARK)
 
-    def outcome(self, request):
-        client, name = self.clients[request.client], name_of(request.words)
-        if name == "quit":
+    def outcome(self, request, view):
+        client = self.clients[request.client]
+        if name_of(request.words) == "quit":
             replies = self.clients.pop(request.client).read_until_closed()
             client.close()
             self.reconnect(request.client)
@@ -80,7 +86,6 @@ class Side:
         for bystander in bystanders:
             bystander.write(PING_MARK)
         events, messages = map(read_to_mark, bystanders)
-        view = GENERATORS[name].view if name in GENERATORS else views.exact
         seen = [r if r.kind == "-" else view(r, request.words, client) for r in replies]
         return Outcome(seen, [tuple(event.plain()[2:]) for event in events], messages)
 
@@ -93,17 +98,19 @@ class Comparison:
         for side in self.sides:
             side.reset(protocol)
 
-    def play(self, request):
+    def play(self, request, view=views.exact):
         for side in self.sides:
             side.send(request)
-        return [side.outcome(request) for side in self.sides]
+        return [side.outcome(request, view) for side in self.sides]
 
     def first_mismatch(self, steps, protocol):
         self.reset(protocol)
         played = []
         for request in steps:
             played.append(request)
-            ours, theirs = (overlook_differences(request.words, o) for o in self.play(request))
+            generator = GENERATORS.get(name_of(request.words))
+            outcomes = self.play(request, generator.view if generator else views.exact)
+            ours, theirs = (overlook_differences(request.words, each) for each in outcomes)
             if ours != theirs:
                 return Mismatch(played, ours, theirs)
         return None

@@ -1,9 +1,218 @@
-"""Every intended difference from Redis 8.8."""
+"""Every intended difference from Redis 8.8. docs/compatibility.md explains each, by its title.
+
+An example proves that a difference still exists: requests separated by ";", then what each server
+makes of the last one, as replies and "#" and event names, with their fields if there are several.
+Redis runs it with its background expiry off, and SLEEP lets a deadline of 1 ms pass.
+
+Where random commands can meet a difference, `blur` removes it from the outcome of both servers,
+or else `avoid` keeps such requests from being sent. Prefer the first: it hides less.
+"""
+
+import time
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+
+class Difference(NamedTuple):
+    title: str
+    example: str = ""  # empty if Redis cannot be asked in passing; tests/e2e then checks our side
+    ours: str = ""  # these two are regular expressions
+    redis: str = ""
+    commands: str = ""  # the first words of the requests that the next two are asked about
+    avoid: Callable = lambda words: False
+    blur: Callable = lambda outcome: outcome
+
+
+def lowered(words):
+    return [word.lower() for word in words]
+
+
+def has_past_deadline(words):
+    now = {b"ex": 0, b"px": 0, b"exat": time.time(), b"pxat": time.time() * 1000}
+    pairs = pairwise(lowered(words))
+    return any(unit in now and when.isdigit() and int(when) <= now[unit] for unit, when in pairs)
+
+
+def deletes_a_field_twice(words):
+    _, *pairs = words[lowered([*words, b"fields"]).index(b"fields") + 1 :] or [b""]
+    return has_past_deadline(words) and len(set(pairs[::2])) < len(pairs[::2])
+
+
+def has_nx_or_xx_after_comparison(words):
+    comparisons = (b"ifeq", b"ifne", b"ifdeq", b"ifdne")
+    words = lowered(words)
+    return any(
+        word in comparisons and {b"nx", b"xx"} & set(words[at + 2 :])
+        for at, word in enumerate(words)
+    )
+
+
+def sets_a_with_n_o_or_c(words):
+    spelled_out = set(b"g$lshzxetda")
+    flags = [
+        set(value) for name, value in pairwise(words) if name.lower() == b"notify-keyspace-events"
+    ]
+    return any((ord("A") in each or each >= spelled_out) and each & set(b"noc") for each in flags)
+
+
+def has_loose_cursor(words):
+    return b"+0" in words[1:3] or b" 0" in words[1:3]
+
+
+def events_in_any_order(outcome):
+    return outcome._replace(events=sorted(outcome.events))
+
+
+def last_reply_only(outcome):
+    return outcome._replace(replies=outcome.replies[-1:])
+
+
+def no_events_with_an_error(outcome):
+    return outcome._replace(events=[]) if outcome.replies[0].kind == "-" else outcome
+
+
+DEAD_FIELD = "HSET h live 1; HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
+DEAD_HASH = "HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
+
+DIFFERENCES = [
+    # What is past its deadline is gone.
+    Difference("DBSIZE with a dead key", "SET k v PX 1; SLEEP; DBSIZE", ":0", ":1"),
+    Difference("HLEN with a dead field", f"{DEAD_FIELD}; HLEN h", ":1", ":2"),
+    Difference("EXISTS when every field is dead", f"{DEAD_HASH}; EXISTS h", ":0 # keymiss", ":1"),
+    Difference(
+        "HEXPIRE on a dead field",
+        f"{DEAD_FIELD}; HEXPIRE h 100 FIELDS 1 dead",
+        r"\*\[:-2\]",
+        r"\*\[:1\] # hexpire",
+    ),
+    Difference(
+        "HSETEX KEEPTTL on a dead field",
+        f"{DEAD_FIELD}; HSETEX h KEEPTTL FIELDS 1 dead 2; HGET h dead",
+        r"\$b'2'",
+        r"\$ # hexpired",
+    ),
+    Difference("HSET on a dead field", f"{DEAD_FIELD}; HSET h dead 2", ":1 # hset", ":0 # hset"),
+    Difference("HDEL on a dead field", f"{DEAD_FIELD}; HDEL h dead", ":0", ":1 # hdel"),
+    Difference(
+        "Reading a dead last field", f"{DEAD_HASH}; HGET h dead", r"\$ # keymiss", r"\$ # del"
+    ),
+    # Commands.
+    Difference(
+        "MSETEX with a past deadline",
+        "SET k v; MSETEX 1 k w PXAT 1",
+        ":1 # del",
+        ":1 # overwritten expire set",
+        commands="msetex",
+        avoid=has_past_deadline,
+    ),
+    Difference(
+        "Order of MSETEX's events",
+        "MSETEX 1 k v EX 100",
+        ":1 # new set expire",
+        ":1 # new expire set",
+        commands="msetex",
+        blur=events_in_any_order,
+    ),
+    Difference(
+        "NX or XX after a comparison in SET",
+        "SET k v IFNE w NX",
+        "-b'ERR syntax error'",
+        r"\+b'OK' # new set",
+        commands="set",
+        avoid=has_nx_or_xx_after_comparison,
+    ),
+    Difference(
+        "SET GET with a malformed digest",
+        "SET k v; SET k w GET IFDEQ x",
+        "-b'ERR must be .*'",
+        r"\$b'v' -b'ERR must be .*'",
+        commands="set",
+        blur=last_reply_only,
+    ),
+    Difference(
+        "HSETEX with a past deadline and a field named twice",
+        "HSETEX h PXAT 1 FIELDS 2 f 1 f 2",
+        r":1 # new hset\[1:f,1:f\] hdel del",
+        r":1 # new hset\[1:f,1:f\] hdel\[1:f,1:f\] del",
+        commands="hsetex",
+        avoid=deletes_a_field_twice,
+    ),
+    Difference(
+        "A malformed read of a missing key",
+        "HTTL missing FIELDS 0 f",
+        "-b'ERR Number of fields .*'",
+        "-b'ERR Number of fields .*' # keymiss",
+        commands="httl hpttl hexpiretime hpexpiretime lcs",
+        blur=no_events_with_an_error,
+    ),
+    Difference(
+        "A cursor with a sign or spaces",
+        "SCAN +0",
+        "-b'ERR invalid cursor'",
+        r"\*.*",
+        commands="scan hscan",
+        avoid=has_loose_cursor,
+    ),
+    Difference(
+        "Reading back the event flags n, o and c beside A",
+        "CONFIG SET notify-keyspace-events AKn; CONFIG GET notify-keyspace-events",
+        r".*'AnK'\]",
+        r".*'AK'\]",
+        commands="config",
+        avoid=sets_a_with_n_o_or_c,
+    ),
+    Difference(
+        "Stars against an empty name",
+        "SET '' v; KEYS **",
+        r"\*\[\$b''\]",
+        r"\*\[\]",
+        commands="pubsub",
+        avoid=lambda words: b"*" in words,
+    ),
+    # Limits and self-description.
+    Difference("HRANDFIELD with a huge negative count"),
+    Difference(
+        "A long argument in an error", f"EXPIRE k 1 {'x' * 5000}", ".* x{4096}'", ".* x{5000}'"
+    ),
+    Difference("Bulk data that does not end in CRLF"),
+    Difference("A subscriber that falls behind"),
+    Difference(
+        "Key flags in COMMAND",
+        "COMMAND GETKEYSANDFLAGS SET k v",
+        ".*RW.*access.*update.*",
+        ".*OW.*update.*",
+    ),
+    Difference(
+        "COMMAND GETKEYS of an MSETEX that lacks its last value",
+        "COMMAND GETKEYS MSETEX 2 a 1 b",
+        "-b'ERR Invalid arguments .*'",
+        r"\*\[\$b'a', \$b'b'\]",
+        commands="command",
+        avoid=lambda words: lowered(words[2:4]) == [b"msetex", b"%g" % ((len(words) - 3) / 2)],
+    ),
+    Difference("HELP texts", "CONFIG HELP", ".*show the settings.*", ".*Subcommands are.*"),
+    Difference(
+        "Settings for persistence and eviction",
+        "CONFIG SET maxmemory 1gb",
+        "-b.ERR CONFIG SET failed .*",
+        r"\+b'OK'",
+    ),
+    Difference("SHUTDOWN SAVE"),
+    Difference("The default address"),
+]
+
+
+def concerning(words):
+    name = words[0].lower().decode("latin-1")
+    return [difference for difference in DIFFERENCES if name in difference.commands.split()]
 
 
 def is_avoided(words):
-    return False
+    return any(each.avoid(words) for each in concerning(words))
 
 
 def overlook_differences(words, outcome):
+    for difference in concerning(words):
+        outcome = difference.blur(outcome)
     return outcome

@@ -1,5 +1,8 @@
 """The server's command table must agree with Redis's, and be covered by the generators."""
 
+import re
+from pathlib import Path
+
 from tests.differential import families  # noqa: F401 (fills GENERATORS)
 from tests.differential.registry import GENERATORS
 
@@ -15,10 +18,13 @@ def rows(server):
     return {row[0].decode(): row for top in commands for row in (top, *top[9])}
 
 
+def runnable(server):
+    """Leaves out names such as CONFIG, which do nothing without a subcommand."""
+    return {name for name, row in rows(server).items() if not row[9] or row[1] == -1}
+
+
 def test_every_command_has_a_generator_or_a_reason(server):
-    table = rows(server)
-    containers = {name for name, row in table.items() if row[9] and row[1] < -1}
-    assert table.keys() - containers == GENERATORS.keys() - {"no-such-command"} | EXEMPT.keys()
+    assert runnable(server) == GENERATORS.keys() - {"no-such-command"} | EXEMPT.keys()
 
 
 def test_arity_flags_and_key_positions_match_redis(server, reference):
@@ -31,3 +37,11 @@ def test_arity_flags_and_key_positions_match_redis(server, reference):
     ours, theirs = server.connect(), reference.connect()
     pairs = [(described(ours, name), described(theirs, name)) for name in rows(server)]
     assert [pair for pair in pairs if pair[0] != pair[1]] == []
+
+
+def test_the_manual_lists_exactly_the_commands_there_are(server):
+    manual = (Path(__file__).parents[2] / "docs/compatibility.md").read_text()
+    section = manual.partition("## Commands")[2].partition("\n## ")[0]
+    table = "".join(line for line in section.splitlines() if line.startswith("|"))
+    listed = [name.lower().replace(" ", "|") for name in re.findall("`(.+?)`", table)]
+    assert sorted(listed) == sorted(runnable(server))

@@ -47,7 +47,7 @@ def times(unit_ms, *, absolute):
 
     def view(reply, words, connection):
         if reply.kind == "*":
-            return [view(item, words, connection) for item in reply.value]
+            return Reply("*", [view(item, words, connection) for item in reply.value])
         if reply.value < 0 or (absolute and reply.value * unit_ms >= ABSOLUTE_FROM_MS):
             return reply
         return Reply(reply.kind, Near(reply.value, CLOCK_SLACK_MS // unit_ms))

@@ -123,6 +123,17 @@ def test_an_endless_line_is_refused(connection, start_of_line, cause):
     assert connection.read_until_closed() == [Reply("-", b"ERR Protocol error: " + cause)]
 
 
+def test_bulk_data_must_end_in_crlf(connection):
+    connection.write(b"*1\r\n$4\r\nPINGxx")
+    [refusal] = connection.read_until_closed()
+    assert refusal.value.startswith(b"ERR Protocol error: ")
+
+
+def test_a_reply_that_would_fill_memory_is_refused(connection):
+    connection.call("HSET", "h", "field", "value")
+    assert connection.call("HRANDFIELD", "h", -(10**12)).value == b"ERR value is out of range"
+
+
 def test_a_promise_of_a_huge_request_reserves_little(server, client):
     before = client.info("memory")["used_memory"]
     server.connect().write(b"*2147483647\r\n$1\r\na\r\n")

@@ -57,6 +57,6 @@ def test_a_closed_connection_leaves_its_subscriptions(server, client):
 
 def test_a_subscriber_that_never_reads_is_dropped(server, client):
     subscribe(server, "feed")
-    receivers = [client.publish("feed", b"x" * 2**20) for _ in range(80)]
-    assert receivers[0] == 1
+    receivers = [client.publish("feed", b"x" * 2**20) for _ in range(320)]
+    assert receivers[:256] == [1] * 256
     wait_until(lambda: client.publish("feed", "x") == 0)

@@ -4,7 +4,7 @@ import socket
 from typing import NamedTuple
 
 # Only ever reached by a failing test.
-TIMEOUT_SECONDS = 30
+TIMEOUT_SECONDS = 20
 
 
 class Reply(NamedTuple):

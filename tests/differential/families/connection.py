@@ -5,7 +5,17 @@ from tests.differential.registry import command
 
 NAMES = ["worker", "", "two words", "new\nline", b"\xff"]
 USERS = ["default", "nobody"]
-STABLE_CLIENT_FIELDS = (b"name", b"db", b"sub", b"psub", b"resp", b"lib-name", b"lib-ver", b"user")
+STABLE_CLIENT_FIELDS = (
+    b"name",
+    b"db",
+    b"sub",
+    b"psub",
+    b"ssub",
+    b"resp",
+    b"lib-name",
+    b"lib-ver",
+    b"user",
+)
 
 
 def hello_arguments(d):

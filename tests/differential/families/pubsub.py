@@ -19,11 +19,16 @@ def confirmation(reply, words, connection):
 
 
 subscriber = {"client": "subscriber", "weight": 0.3}
-command("subscribe", lambda d: some(d, CHANNELS), **subscriber)
+command("subscribe ssubscribe", lambda d: some(d, CHANNELS), **subscriber)
 command("psubscribe", lambda d: some(d, PATTERNS), **subscriber)
-command("unsubscribe", lambda d: some(d, CHANNELS, 0), view=confirmation, **subscriber)
+command("unsubscribe sunsubscribe", lambda d: some(d, CHANNELS, 0), view=confirmation, **subscriber)
 command("punsubscribe", lambda d: some(d, PATTERNS, 0), view=confirmation, **subscriber)
-command("publish", lambda d: [d.choice(CHANNELS), d.value()])
-command("pubsub|channels", lambda d: d.pick([], [d.pattern()]), view=views.unordered, weight=0.2)
-command("pubsub|numsub", lambda d: some(d, CHANNELS, 0), weight=0.2)
+command("publish spublish", lambda d: [d.choice(CHANNELS), d.value()])
+command(
+    "pubsub|channels pubsub|shardchannels",
+    lambda d: d.pick([], [d.pattern()]),
+    view=views.unordered,
+    weight=0.2,
+)
+command("pubsub|numsub pubsub|shardnumsub", lambda d: some(d, CHANNELS, 0), weight=0.2)
 command("pubsub|numpat", weight=0.2)

@@ -3,20 +3,21 @@ import re
 from tests.differential import views
 from tests.differential.registry import command
 
-ALL_EVENTS = "AKEmnocSTIV"
+# Every class but the modules' d, for Redis forgets n, o and c when it shows the rest as A.
+ALL_EVENTS = "g$lshzxetanocKEmSTIV"
 SETTINGS = ["databases", "active-expire-effort", "appendonly", "save", "notify-keyspace-events"]
-SHARED_INFO = re.compile(rb"^(?:db\d+:keys=\d+,expires=\d+|keyspace_misses:\d+)", re.MULTILINE)
+SHARED_INFO = re.compile(rb"^db\d+:keys=\d+,expires=\d+", re.MULTILINE)
 
 
 def event_flags(d):
     some = "".join(d.sample("Ag$lshzxeKEtmdnocaSTIV", d.randrange(16)))
-    return d.mostly(ALL_EVENTS, [some, some, some, "Q"], 0.4)
+    return d.mostly(ALL_EVENTS, [some, some, "KEA", "Q"], 0.4)
 
 
 def config_set_arguments(d):
     return d.options(
         [["active-expire-effort", d.pick(1, 10, 0, 11, "x")]],
-        [["appendonly", d.pick("no", "NO", "x")], ["databases", 4], ["no-such-setting", 1]],
+        [["appendonly", d.pick("no", "NO")], ["databases", 4], ["no-such-setting", 1]],
         always=[["notify-keyspace-events", event_flags(d)]],
     )
 
@@ -26,6 +27,16 @@ def getkeys_arguments(d):
         *(["GET", "k"], ["GET"], ["PING"], ["nothing", "k"], ["MSET", "a", 1, "b", 2]),
         *(["MSETEX", d.pick(1, 2, 3, "x"), "a", 1, "b", 2], ["DEL", "a", "b"], ["COPY", "a", "b"]),
     )
+
+
+def list_arguments(d):
+    """Filters that select only commands that both servers have."""
+    filters = [["PATTERN", "h*expire*"], ["PATTERN", "INCR*"], ["ACLCAT", "hash"], ["MODULE", "x"]]
+    return [d.cased("FILTERBY"), *d.one_of(*filters, ["ACLCAT", "STRING"], ["x", "y"], "PATTERN")]
+
+
+def keys_without_flags(reply, words, connection):
+    return [(entry.value[0], entry.value[1].kind) for entry in reply.value]
 
 
 def shared_info(reply, words, connection):
@@ -45,11 +56,14 @@ command(
     view=views.unordered_pairs,
     weight=0.4,
 )
-command("config|resetstat", weight=0.1)
+command("config|resetstat config|rewrite", weight=0.1)
 command("info", lambda d: d.pick([], ["keyspace"], ["STATS", "x"]), view=shared_info, weight=0.4)
 command("time", view=clock, weight=0.1)
 command("command command|count", view=views.kind_only, weight=0.03)
 command("command|getkeys", getkeys_arguments, weight=0.2)
+command("command|getkeysandflags", getkeys_arguments, view=keys_without_flags, weight=0.1)
+command("command|list", list_arguments, view=views.unordered, weight=0.1, damaged=False)
+command("client|help command|help config|help pubsub|help", view=views.kind_only, weight=0.02)
 # Only what is refused, so that the servers keep running.
 command(
     "shutdown",
