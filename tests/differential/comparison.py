@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tests.differential import views
 from tests.differential.differences import overlook_differences
-from tests.differential.families.server import ALL_EVENTS
+from tests.differential.families.server import ALL_EVENTS, CHANGED_SETTINGS
 from tests.differential.registry import GENERATORS, name_of
 from tests.differential.script import step
 from tests.support.resp import encode
@@ -61,7 +61,9 @@ class Side:
         self.clients["listener"].call("PSUBSCRIBE", "__*")
         main = self.clients["main"]
         main.call("FLUSHALL")
-        main.call("CONFIG", "SET", "notify-keyspace-events", ALL_EVENTS, "active-expire-effort", 1)
+        main.call("CONFIG", "SET", "notify-keyspace-events", ALL_EVENTS)
+        for name, (initial, *_) in CHANGED_SETTINGS.items():
+            main.call("CONFIG", "SET", name, initial)
         main.call("CONFIG", "RESETSTAT")
 
     def reconnect(self, name):

@@ -114,7 +114,8 @@ class Dice(random.Random):
         return self.mostly(self.pick(0, 0, 1, 15), [-1, 16, 2**31, "x", ""])
 
     def pattern(self):
-        return self.choice(PATTERNS)
+        jumble = "".join(self.choices("**??[[]]^-\\sshf11", k=self.randint(1, 7)))
+        return self.pick(self.choice(PATTERNS), jumble)
 
     def time(self, unit, limit=INT64_MAX):
         """An argument for one of TIME_UNITS. `limit` is the latest deadline the command takes."""

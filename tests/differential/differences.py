@@ -60,6 +60,11 @@ def has_loose_cursor(words):
     return b"+0" in words[1:3] or b" 0" in words[1:3]
 
 
+def has_only_stars(words):
+    fewest = 1 if words[0].lower() == b"pubsub" else 2
+    return any(len(word) >= fewest and not word.strip(b"*") for word in words)
+
+
 def events_in_any_order(outcome):
     return outcome._replace(events=sorted(outcome.events))
 
@@ -70,6 +75,11 @@ def last_reply_only(outcome):
 
 def no_events_with_an_error(outcome):
     return outcome._replace(events=[]) if outcome.replies[0].kind == "-" else outcome
+
+
+def start_of_an_error(outcome):
+    [reply] = outcome.replies
+    return outcome._replace(replies=[reply.value[:4096]]) if reply.kind == "-" else outcome
 
 
 DEAD_FIELD = "HSET h live 1; HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
@@ -167,13 +177,18 @@ DIFFERENCES = [
         "SET '' v; KEYS **",
         r"\*\[\$b''\]",
         r"\*\[\]",
-        commands="pubsub",
-        avoid=lambda words: b"*" in words,
+        commands="keys scan hscan pubsub",
+        avoid=has_only_stars,
     ),
     # Limits and self-description.
     Difference("HRANDFIELD with a huge negative count"),
     Difference(
-        "A long argument in an error", f"EXPIRE k 1 {'x' * 5000}", ".* x{4096}'", ".* x{5000}'"
+        "A long argument in an error",
+        f"EXPIRE k 1 {'x' * 5000}",
+        ".* x{4096}'",
+        ".* x{5000}'",
+        commands="hexpire hpexpire hexpireat hpexpireat hgetex hsetex",
+        blur=start_of_an_error,
     ),
     Difference("Bulk data that does not end in CRLF"),
     Difference("A subscriber that falls behind"),
@@ -195,6 +210,13 @@ DIFFERENCES = [
     Difference(
         "Settings for persistence and eviction",
         "CONFIG SET maxmemory 1gb",
+        "-b.ERR CONFIG SET failed .*",
+        r"\+b'OK'",
+    ),
+    Difference("The setting hz", "CONFIG SET hz 501; CONFIG GET hz", ".*'501'.*", ".*'500'.*"),
+    Difference(
+        "The setting proto-max-bulk-len",
+        "CONFIG SET proto-max-bulk-len 2gb",
         "-b.ERR CONFIG SET failed .*",
         r"\+b'OK'",
     ),

@@ -44,6 +44,8 @@ def kill_arguments(d):
         ["ID", d.pick(10**9, 0, "x")],
         ["ADDR", "127.0.0.1:1"],
         ["LADDR", "127.0.0.1:1", "SKIPME", d.pick("yes", "no", "x")],
+        ["MAXAGE", d.pick(10**6, 0, "x")],
+        ["USER", "nobody"],
         ["TYPE", d.pick("master", "replica", "x")],
     )
 

@@ -19,12 +19,12 @@ def hexpire_arguments(d, unit):
 
 
 def hgetex_arguments(d):
-    lifetime = [*d.expiries(FIELD_DEADLINE_MAX), "PERSIST"]
+    lifetime = [*d.expiries(FIELD_DEADLINE_MAX), "PERSIST", d.pick("EX", "FIELDS")]
     return [d.hash_key(), *d.options(lifetime, always=[fields_clause(d, d.fields())])]
 
 
 def hsetex_arguments(d):
-    lifetime = [*d.expiries(FIELD_DEADLINE_MAX), "KEEPTTL"]
+    lifetime = [*d.expiries(FIELD_DEADLINE_MAX), "KEEPTTL", d.pick("PXAT", "FIELDS")]
     fields = fields_clause(d, d.field_values(), width=2)
     return [d.hash_key(), *d.options(["FNX", "FXX"], lifetime, always=[fields])]
 

@@ -5,7 +5,16 @@ from tests.differential.registry import command
 
 # Every class but the modules' d, for Redis forgets n, o and c when it shows the rest as A.
 ALL_EVENTS = "g$lshzxetanocKEmSTIV"
-SETTINGS = ["databases", "active-expire-effort", "appendonly", "save", "notify-keyspace-events"]
+# The settings that a run may change: what each starts as, then other values to try.
+CHANGED_SETTINGS = {
+    "active-expire-effort": [1, 10, 0, 11, "x", "01", ""],
+    "proto-max-bulk-len": ["512mb", "2MB", "3m", "4000k", "2000kb", "1048576b", "1mib", "-1", "x"],
+    "tcp-keepalive": [300, 0, -1, 2**31],
+    "loglevel": ["notice", "WARNING", "x"],
+    "protected-mode": ["yes", "No", "x"],
+    "hz": [10, 1, 500, -1],
+}
+SETTINGS = [*CHANGED_SETTINGS, "databases", "appendonly", "save", "notify-keyspace-events"]
 SHARED_INFO = re.compile(rb"^db\d+:keys=\d+,expires=\d+", re.MULTILINE)
 
 
@@ -16,8 +25,13 @@ def event_flags(d):
 
 def config_set_arguments(d):
     return d.options(
-        [["active-expire-effort", d.pick(1, 10, 0, 11, "x")]],
-        [["appendonly", d.pick("no", "NO")], ["databases", 4], ["no-such-setting", 1]],
+        [[name, d.choice(values)] for name, values in CHANGED_SETTINGS.items()],
+        [
+            ["appendonly", d.pick("no", "NO")],
+            ["databases", 4],
+            ["dir", "."],
+            ["no-such-setting", 1],
+        ],
         always=[["notify-keyspace-events", event_flags(d)]],
     )
 
@@ -49,7 +63,7 @@ def clock(reply, words, connection):
     return [item.kind for item in reply.value], now, 0 <= int(microseconds) < 10**6
 
 
-command("config|set", config_set_arguments, weight=0.5)
+command("config|set", config_set_arguments)
 command(
     "config|get",
     lambda d: d.several(lambda: d.mostly(d.choice(SETTINGS), ["DATABASES", "databa?es", "x"], 0.3)),

@@ -1,3 +1,4 @@
+from tests.differential.dice import INT64_MAX, INT64_MIN
 from tests.differential.registry import command
 
 MAX_STRING = 512 * 1024 * 1024
@@ -27,6 +28,10 @@ def msetex_arguments(d):
 
 def increx_arguments(d):
     step, number = d.pick(("BYINT", d.integer), ("BYFLOAT", d.real))
+    if d.chance(0.05):
+        # From one end of the range to the other is a step too far.
+        end = d.pick(INT64_MIN, INT64_MAX, 0) if step == "BYINT" else d.pick("1e4932", "-1e4932", 0)
+        return [d.string_key(), step, 1, "LBOUND", end, "UBOUND", end, "SATURATE"]
     options = d.options(
         [["LBOUND", number()]],
         [["UBOUND", number()]],
@@ -41,7 +46,7 @@ def increx_arguments(d):
 
 
 def setrange_arguments(d):
-    offset = d.mostly(d.randrange(70), [-1, 300, MAX_STRING + 1, 2**63 - 1, "x"], 0.2)
+    offset = d.mostly(d.randrange(70), [-1, 300, MAX_STRING + 1, INT64_MAX, "x"], 0.2)
     return [d.string_key(), offset, d.value()]
 
 
