@@ -45,13 +45,10 @@ void buffer_insert(struct buffer *buffer, size_t offset, struct bytes text)
     memcpy(buffer->data + offset, text.data, text.len);
 }
 
-void buffer_drop_front(struct buffer *buffer, size_t size)
+void buffer_erase(struct buffer *buffer, size_t offset, size_t size)
 {
     buffer->len -= size;
-    if (buffer->len)
-        memmove(buffer->data, buffer->data + size, buffer->len);
-    else
-        buffer_clear(buffer);
+    memmove(buffer->data + offset, buffer->data + offset + size, buffer->len - offset);
 }
 
 void buffer_clear(struct buffer *buffer)

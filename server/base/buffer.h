@@ -45,7 +45,7 @@ __attribute__((format(printf, 2, 3))) void buffer_printf(struct buffer *buffer, 
 __attribute__((format(printf, 2, 0))) void buffer_vprintf(struct buffer *buffer, const char *format,
                                                           va_list args);
 void buffer_insert(struct buffer *buffer, size_t offset, struct bytes text);
-void buffer_drop_front(struct buffer *buffer, size_t size);
+void buffer_erase(struct buffer *buffer, size_t offset, size_t size);
 
 /* Empties the buffer, and keeps its memory only if that is little. */
 void buffer_clear(struct buffer *buffer);

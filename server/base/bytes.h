@@ -61,6 +61,11 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
     return memcmp(a.data, b.data, a.len) == 0;
 }
 
+static inline bool bytes_start_with(struct bytes text, struct bytes prefix)
+{
+    return text.len >= prefix.len && memcmp(text.data, prefix.data, prefix.len) == 0;
+}
+
 static inline char ascii_lower(char c)
 {
     return (char)(c >= 'A' && c <= 'Z' ? c | 0x20 : c);

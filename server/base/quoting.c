@@ -3,6 +3,8 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+static const char letters[] = "nrtba\\\"", meanings[] = "\n\r\t\b\a\\\"";
+
 static bool starts_blank(struct bytes text)
 {
     return text.len && isspace((unsigned char)text.data[0]);
@@ -23,7 +25,6 @@ static char take_escape(struct bytes *text)
         take(text, 4);
         return (char)strtol((char[]){at[2], at[3], '\0'}, NULL, 16);
     }
-    static const char letters[] = "nrtba", meanings[] = "\n\r\t\b\a";
     char letter = take(text, 2);
     const char *known = memchr(letters, letter, sizeof letters - 1);
     return (char)(known ? meanings[known - letters] : letter);
@@ -60,4 +61,19 @@ enum unquote_status unquote_word(struct bytes *line, struct buffer *space, struc
     *word = (struct bytes){start, (size_t)(out - start)};
     space->len += word->len;
     return UNQUOTE_WORD;
+}
+
+void quote_word(struct buffer *text, struct bytes word)
+{
+    buffer_append(text, BYTES("\""));
+    for (const char *c = word.data; c < word.data + word.len; c++) {
+        const char *special = memchr(meanings, *c, sizeof meanings - 1);
+        if (special)
+            buffer_printf(text, "\\%c", letters[special - meanings]);
+        else if (isprint((unsigned char)*c))
+            buffer_append(text, (struct bytes){c, 1});
+        else
+            buffer_printf(text, "\\x%02x", (unsigned char)*c);
+    }
+    buffer_append(text, BYTES("\""));
 }

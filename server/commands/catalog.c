@@ -16,7 +16,7 @@ static void add_if(struct words *words, bool condition, const char *word)
         words->list[words->count++] = word;
 }
 
-static void write_words(struct writer *out, const char *prefix, const struct words *words)
+static void write_names(struct writer *out, const char *prefix, const struct words *words)
 {
     write_set(out, words->count);
     for (size_t i = 0; i < words->count; i++) {
@@ -33,9 +33,10 @@ static bool has_counted_keys(const struct command *row)
 
 static struct words flags_of(const struct command *row)
 {
-    static const char *const names[] = {"write",  "readonly", "denyoom",  "admin",
-                                        "pubsub", "noscript", "loading",  "stale",
-                                        "fast",   "no_auth",  "no_multi", "allow_busy"};
+    static const char *const names[] = {"write",    "readonly",     "denyoom",     "admin",
+                                        "pubsub",   "noscript",     "loading",     "stale",
+                                        "fast",     "no_auth",      "no_multi",    "allow_busy",
+                                        "blocking", "skip_monitor", "skip_slowlog"};
     struct words flags = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         add_if(&flags, row->flags & 1U << i, names[i]);
@@ -91,7 +92,7 @@ static void write_key_specs(struct writer *out, const struct command *row)
     struct words flags = key_flags_of(row);
     write_map(out, 3);
     write_text(out, "flags");
-    write_words(out, "", &flags);
+    write_names(out, "", &flags);
     start_rule(out, "begin_search", "index", 1);
     write_pair(out, "index", keys.first - counted);
     start_rule(out, "find_keys", counted ? "keynum" : "range", 3);
@@ -121,11 +122,11 @@ static void write_row(struct writer *out, const struct command *row, const struc
     write_array(out, 10);
     write_text(out, row->name);
     write_integer(out, row->arity);
-    write_words(out, "", &flags);
+    write_names(out, "", &flags);
     write_integer(out, keys.first);
     write_integer(out, keys.last);
     write_integer(out, keys.step);
-    write_words(out, "@", &categories);
+    write_names(out, "@", &categories);
     write_set(out, 0);
     write_key_specs(out, row);
     size_t count = count_rows(row->subcommands);
@@ -241,9 +242,9 @@ static enum status getkeys(struct call *call)
     for (size_t i = 0; i < keys.count; i++) {
         if (with_flags)
             write_array(call->out, 2);
-        write_bulk(call->out, argv[keys.first + i * keys.step]);
+        write_bulk(call->out, argv[key_word(&keys, i)]);
         if (with_flags)
-            write_words(call->out, "", &flags);
+            write_names(call->out, "", &flags);
     }
     return REPLIED;
 }

@@ -42,7 +42,7 @@ static uint64_t seconds_since(const struct engine *engine, uint64_t then_us)
 
 static void describe(struct buffer *text, const struct client *client)
 {
-    const size_t *subscribed = client->subscriber.counts;
+    const struct interests *subscribed = client->subscriber.kinds;
     size_t waiting = client->input.len - client->consumed;
     size_t unsent = client->output.buffer.len + client->in_flight;
     buffer_printf(text, "id=%" PRIu64 " addr=%s laddr=%s fd=%d name=", client->id,
@@ -52,8 +52,9 @@ static void describe(struct buffer *text, const struct client *client)
                   seconds_since(client->engine, client->created_us),
                   seconds_since(client->engine, client->last_active_us),
                   client->subscriber.total ? "P" : "N", client->db->number);
-    buffer_printf(text, " sub=%zu psub=%zu ssub=%zu multi=-1 watch=0", subscribed[TOPIC_CHANNEL],
-                  subscribed[TOPIC_PATTERN], subscribed[TOPIC_SHARD]);
+    buffer_printf(text, " sub=%zu psub=%zu ssub=%zu multi=-1 watch=0",
+                  subscribed[TOPIC_CHANNEL].count, subscribed[TOPIC_PATTERN].count,
+                  subscribed[TOPIC_SHARD].count);
     /* Clients parse all of these. Requests take no memory beside the input, and there is one
      * output buffer, which omem measures. */
     buffer_printf(text,

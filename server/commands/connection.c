@@ -118,10 +118,10 @@ static const struct command rows[] = {
     {"ping", ping, -1, CMD_FAST | CMD_SUBSCRIBED},
     {"echo", echo, 2, CMD_NO_DATA | CMD_FAST},
     {"select", select_db, 2, CMD_NO_DATA | CMD_FAST},
-    {"auth", auth, -2, GREETS},
-    {"hello", hello, -1, GREETS},
-    {"reset", reset, 1, GREETS | CMD_SUBSCRIBED},
-    {"quit", quit, -1, GREETS | CMD_SUBSCRIBED},
+    {"auth", auth, -2, GREETS | CMD_SECRET},
+    {"hello", hello, -1, GREETS | CMD_SECRET},
+    {"reset", reset, 1, GREETS | CMD_SUBSCRIBED | CMD_UNQUEUED},
+    {"quit", quit, -1, GREETS | CMD_SUBSCRIBED | CMD_UNQUEUED},
     {0},
 };
 

@@ -165,7 +165,7 @@ static enum status increx_float(struct call *call, const struct increx *o)
         if (!isfinite(added))
             return fail(call, "ERR applied increment would be Infinity");
         value = bounded;
-        call->write_event = "incrbyfloat";
+        call_label(call, "incrbyfloat");
         string_update(call->key, format_float(space, value), deadline);
     }
     write_array(call->out, 2);

@@ -1,11 +1,30 @@
-/* Each family's rows stand beside their handlers. */
+/* Each family's rows stand beside their handlers. A new family adds one line here. */
 #pragma once
 
 #include "engine/call.h"
 
-extern const struct family string_family, counter_family, lcs_family, key_family, database_family,
-    key_ttl_family, hash_family, hash_ttl_family, pubsub_family, connection_family, client_family,
-    config_family, info_family, catalog_family, server_family;
+// clang-format off
+#define FAMILIES(X) \
+    X(string_family) \
+    X(counter_family) \
+    X(lcs_family) \
+    X(key_family) \
+    X(database_family) \
+    X(key_ttl_family) \
+    X(hash_family) \
+    X(hash_ttl_family) \
+    X(pubsub_family) \
+    X(transaction_family) \
+    X(connection_family) \
+    X(client_family) \
+    X(config_family) \
+    X(info_family) \
+    X(catalog_family) \
+    X(server_family)
+// clang-format on
+
+#define DECLARE_FAMILY(name) extern const struct family name;
+FAMILIES(DECLARE_FAMILY)
 
 /* All of them, ending with NULL. */
 extern const struct family *const command_families[];

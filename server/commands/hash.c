@@ -254,7 +254,7 @@ static const struct command rows[] = {
     {"hmget", hmget, -3, LOOKS, HASH_KEY, .member = 2},
     {"hgetex", hgetex, -5, EDITS, HASH_KEY, .member = -1},
     {"hgetdel", hgetdel, -5, EDITS, HASH_KEY, .member = -1},
-    {"hdel", hdel, -3, EDITS, HASH_KEY, .member = 2},
+    {"hdel", hdel, -3, EDITS, HASH_KEY, .member = 2, .event = "hdel"},
     {"hexists", hexists, 3, LOOKS, HASH_KEY, .member = 2},
     {"hstrlen", hstrlen, 3, LOOKS, HASH_KEY, .member = 2},
     {"hlen", hlen, 2, LOOKS | CMD_NO_VALUE, HASH_KEY},

@@ -69,7 +69,8 @@ static void clients_section(struct report *report)
         subscribers += client->subscriber.total != 0;
     put(report, "connected_clients", engine->client_count);
     put(report, "maxclients", (uint64_t)engine->settings.maxclients);
-    put(report, "blocked_clients", 0);
+    put(report, "blocked_clients", engine->blocking.client_count);
+    put(report, "tracking_clients", engine->tracking.client_count);
     put(report, "pubsub_clients", subscribers);
 }
 
@@ -94,7 +95,7 @@ static void stats_section(struct report *report)
     const struct engine *engine = report->engine;
     const struct engine_stats *stats = &engine->stats;
     const struct store_stats *store = &engine->store.stats;
-    const struct topics *topics = engine->pubsub.topics;
+    const struct registry *topics = engine->pubsub.kinds;
     put(report, "total_connections_received", stats->connections);
     put(report, "total_commands_processed", stats->commands);
     put(report, "total_net_input_bytes", stats->input_bytes);

@@ -92,16 +92,16 @@ static enum status copy(struct call *call)
 }
 
 enum {
-    REMOVES = CMD_WRITE | CMD_TIMING | CMD_NO_VALUE,
+    REMOVES = CMD_WRITE | CMD_TIMING | CMD_NO_VALUE | CMD_BRIEF,
     LOOKS = CMD_READ | CMD_FAST | CMD_NO_VALUE,
 };
 
 static const struct command rows[] = {
     {"del", del, -2, REMOVES, KEYS(1, -1, 1)},
     {"unlink", del, -2, REMOVES | CMD_FAST, KEYS(1, -1, 1)},
-    {"exists", exists, -2, LOOKS, KEYS(1, -1, 1)},
+    {"exists", exists, -2, LOOKS | CMD_NO_TOUCH, KEYS(1, -1, 1)},
     {"touch", exists, -2, LOOKS, KEYS(1, -1, 1)},
-    {"type", type, 2, LOOKS, ANY_KEY},
+    {"type", type, 2, LOOKS | CMD_NO_TOUCH, ANY_KEY},
     {"rename", rename_key, 3, CMD_WRITE | CMD_TIMING, KEYS(1, 2, 1), .variant = REPLACING},
     {"renamenx", rename_key, 3, CMD_WRITE | CMD_TIMING | CMD_FAST, KEYS(1, 2, 1),
      .variant = IF_ABSENT},

@@ -48,7 +48,7 @@ static enum status persist(struct call *call)
 
 enum {
     SETS = CMD_WRITE | CMD_FAST | CMD_TIMING | CMD_NO_VALUE,
-    SHOWS = CMD_READ | CMD_FAST | CMD_TIMING | CMD_NO_VALUE,
+    SHOWS = CMD_READ | CMD_FAST | CMD_TIMING | CMD_NO_VALUE | CMD_NO_TOUCH,
 };
 
 static const struct command rows[] = {

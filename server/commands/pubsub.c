@@ -7,7 +7,7 @@
 static void confirm(struct call *call, const struct bytes *name, bool leaving)
 {
     const struct subscriber *subscriber = &call->client->subscriber;
-    size_t shards = subscriber->counts[TOPIC_SHARD];
+    size_t shards = subscriber->kinds[TOPIC_SHARD].count;
     size_t count = call->command->variant == TOPIC_SHARD ? shards : subscriber->total - shards;
     write_push(call->out, 3);
     write_text(call->out, call->command->name);
@@ -30,7 +30,7 @@ static enum status subscribe(struct call *call)
 static enum status unsubscribe(struct call *call)
 {
     enum topic_kind kind = call->command->variant;
-    struct subscription_list *list = &call->client->subscriber.lists[kind];
+    struct interest_list *list = &call->client->subscriber.kinds[kind].list;
     if (call->argc == 1 && TAILQ_EMPTY(list))
         confirm(call, NULL, false);
     while (call->argc == 1 && !TAILQ_EMPTY(list)) {
@@ -61,7 +61,7 @@ static enum status channels(struct call *call)
             BYTES_SHOWN(call->argv[1], ECHO_MAX));
     struct open_array names = write_array_start(call->out);
     const struct topic *topic;
-    TAILQ_FOREACH (topic, &call->engine->pubsub.topics[call->command->variant].list, link) {
+    TAILQ_FOREACH (topic, &call->engine->pubsub.kinds[call->command->variant].topics, link) {
         if (call->argc == 2 || glob_match(call->argv[2], topic->name)) {
             write_bulk(call->out, topic->name);
             names.count++;
@@ -76,7 +76,7 @@ static enum status numsub(struct call *call)
     write_array(call->out, 2 * (call->argc - 2));
     for (size_t i = 2; i < call->argc; i++) {
         const struct topic *topic =
-            pubsub_topic(&call->engine->pubsub, call->command->variant, call->argv[i]);
+            registry_topic(&call->engine->pubsub.kinds[call->command->variant], call->argv[i]);
         write_bulk(call->out, call->argv[i]);
         write_integer(call->out, topic ? (int64_t)topic->count : 0);
     }
@@ -85,7 +85,7 @@ static enum status numsub(struct call *call)
 
 static enum status numpat(struct call *call)
 {
-    return reply_integer(call, (int64_t)call->engine->pubsub.topics[TOPIC_PATTERN].by_name.count);
+    return reply_integer(call, (int64_t)call->engine->pubsub.kinds[TOPIC_PATTERN].by_name.count);
 }
 
 enum {
@@ -116,8 +116,9 @@ static const struct command rows[] = {
     {"unsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_CHANNEL},
     {"punsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_PATTERN},
     {"sunsubscribe", unsubscribe, -1, LEAVES, KEYS(1, -1, 1), .variant = TOPIC_SHARD},
-    {"publish", publish, 3, ASKS | CMD_FAST, .variant = TOPIC_CHANNEL},
-    {"spublish", publish, 3, ASKS | CMD_FAST, KEYS(1, 1, 1), .variant = TOPIC_SHARD},
+    {"publish", publish, 3, ASKS | CMD_FAST | CMD_MAY_WRITE, .variant = TOPIC_CHANNEL},
+    {"spublish", publish, 3, ASKS | CMD_FAST | CMD_MAY_WRITE, KEYS(1, 1, 1),
+     .variant = TOPIC_SHARD},
     {"pubsub", NULL, -2, .subcommands = pubsub_rows},
     {0},
 };

@@ -225,7 +225,7 @@ static enum status getrange(struct call *call)
 }
 
 #define STRING_KEY ONE_KEY(TYPE_STRING)
-enum { STORES = CMD_WRITE | CMD_GROWS | CMD_TIMING };
+enum { STORES = CMD_WRITE | CMD_GROWS | CMD_TIMING | CMD_BRIEF };
 
 static const struct command rows[] = {
     {"get", get, 2, CMD_READ | CMD_FAST, STRING_KEY},

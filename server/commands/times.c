@@ -2,8 +2,6 @@
 
 #include "commands/arguments.h"
 
-enum { MS_PER_SECOND = 1000 };
-
 bool time_form_named(struct bytes word, enum time_form *form)
 {
     static const char *const names[] = {

@@ -15,7 +15,7 @@ static size_t name_size(size_t name_len)
 
 static size_t value_size(size_t value_len)
 {
-    return is_boxed(value_len) ? sizeof(char *) : value_len;
+    return is_boxed(value_len) ? sizeof(struct entry_box) : value_len;
 }
 
 /* Rounded up, so that most changes of length need no call to the allocator. */
@@ -31,20 +31,29 @@ static char *after_name(const struct entry *entry)
     return (char *)name.data + name.len;
 }
 
-static void set_box(struct entry *entry, const char *box)
+static void set_inline_len(struct entry *entry, size_t value_len)
 {
-    memcpy(after_name(entry), &box, sizeof box);
+    entry->inline_len = is_boxed(value_len) ? ENTRY_BOXED : (uint16_t)value_len;
 }
 
-/* An entry with `header`'s flags and sizes, whose value is not set up yet. */
-static struct entry *new_named(const struct entry *header, struct bytes name)
+/* `box` is the value's present block, or NULL. */
+static void resize_box(struct entry *entry, char *box, size_t old_len, size_t len)
 {
-    struct entry *entry = mem_alloc(block_size(header->word_count, name.len, header->value_len));
+    if (!box || mem_size_class(old_len) != mem_size_class(len))
+        box = mem_resize(box, mem_size_class(len));
+    memcpy(after_name(entry), &(struct entry_box){box, len}, sizeof(struct entry_box));
+}
+
+/* An entry with `header`'s flags and count of words, and no box yet. */
+static struct entry *new_named(const struct entry *header, struct bytes name, size_t value_len)
+{
+    struct entry *entry = mem_alloc(block_size(header->word_count, name.len, value_len));
     *entry = *header;
     entry->name_len = (uint8_t)min_u64(name.len, ENTRY_LONG_NAME);
-    for (unsigned i = 0; i < entry->word_count; i++)
-        entry->words[i] = 0;
-    char *at = (char *)(entry->words + entry->word_count);
+    set_inline_len(entry, value_len);
+    if (header->word_count)
+        entry->words[0] = entry->words[header->word_count - 1] = 0;
+    char *at = (char *)(entry->words + header->word_count);
     if (name.len >= ENTRY_LONG_NAME) {
         uint32_t len = (uint32_t)name.len;
         at = mempcpy(at, &len, sizeof len);
@@ -53,86 +62,90 @@ static struct entry *new_named(const struct entry *header, struct bytes name)
     return entry;
 }
 
-static struct entry *new_like(const struct entry *header, struct bytes name)
+static struct entry *new_like(const struct entry *header, struct bytes name, size_t value_len)
 {
-    struct entry *entry = new_named(header, name);
-    if (is_boxed(entry->value_len))
-        set_box(entry, mem_alloc(mem_size_class(entry->value_len)));
+    struct entry *entry = new_named(header, name, value_len);
+    if (is_boxed(value_len))
+        resize_box(entry, NULL, 0, value_len);
     return entry;
+}
+
+static void copy_words(struct entry *to, const struct entry *from)
+{
+    for (unsigned i = 0; i < from->word_count; i++)
+        to->words[i] = from->words[i];
 }
 
 struct entry *entry_new(struct bytes name, unsigned word_count, size_t value_len)
 {
-    return new_like(&(struct entry){.word_count = word_count, .value_len = (uint32_t)value_len},
-                    name);
+    return new_like(&(struct entry){.word_count = word_count}, name, value_len);
 }
 
 struct entry *entry_clone(const struct entry *entry, struct bytes name)
 {
-    struct entry *clone = new_like(entry, name);
+    struct bytes value = entry_value(entry);
+    struct entry *clone = new_like(entry, name, value.len);
     clone->far = false;
-    memcpy(entry_data(clone), entry_data(entry), entry->value_len);
+    memcpy(entry_data(clone), value.data, value.len);
     return clone;
 }
 
 void entry_free(struct entry *entry)
 {
-    if (is_boxed(entry->value_len))
+    if (entry->inline_len == ENTRY_BOXED)
         mem_free(entry_data(entry));
     mem_free(entry);
 }
 
-struct entry *entry_rename(struct entry *entry, struct bytes name)
+size_t entry_memory(const struct entry *entry)
 {
-    struct entry *renamed = new_named(entry, name);
-    memcpy(renamed->words, entry->words, entry->word_count * sizeof(uint64_t));
-    memcpy(after_name(renamed), after_name(entry), value_size(entry->value_len));
-    mem_free(entry);
-    return renamed;
+    size_t len = entry_value_len(entry);
+    return block_size(entry->word_count, entry_name(entry).len, len) +
+           (is_boxed(len) ? mem_size_class(len) : 0);
 }
 
-/* For a value that moves into a box or out of one, or an entry that changes its size class. */
-static struct entry *rebuild(struct entry *entry, unsigned word_count, size_t value_len)
+/* Moves the words, and what fits of the value or else its box, to a new block. */
+static struct entry *move(struct entry *entry, const struct entry *header, struct bytes name, size_t len)
 {
-    struct entry header = *entry;
-    header.word_count = word_count;
-    header.value_len = (uint32_t)value_len;
-    bool keeps_box = is_boxed(entry->value_len) && is_boxed(value_len);
-    struct entry *rebuilt = (keeps_box ? new_named : new_like)(&header, entry_name(entry));
-    memcpy(rebuilt->words, entry->words, entry->word_count * sizeof(uint64_t));
-    if (keeps_box) {
-        set_box(rebuilt, entry_data(entry));
-        mem_free(entry);
-    } else {
-        memcpy(entry_data(rebuilt), entry_data(entry), min_u64(entry->value_len, value_len));
-        entry_free(entry);
-    }
-    return rebuilt;
+    struct entry *moved = new_named(header, name, len);
+    copy_words(moved, entry);
+    memcpy(after_name(moved), after_name(entry), value_size(min_u64(entry_value_len(entry), len)));
+    mem_free(entry);
+    return moved;
+}
+
+struct entry *entry_rename(struct entry *entry, struct bytes name)
+{
+    return move(entry, entry, name, entry_value_len(entry));
 }
 
 struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len)
 {
-    size_t old_len = entry->value_len;
+    struct bytes name = entry_name(entry), old = entry_value(entry);
     unsigned old_words = entry->word_count;
-    if (word_count <= old_words && value_len == old_len)
+    if (word_count <= old_words && value_len == old.len)
         return entry;
-    word_count = (unsigned)max_u64(word_count, old_words);
+    struct entry header = *entry;
+    header.word_count = word_count = (unsigned)max_u64(word_count, old_words);
 
-    if (is_boxed(old_len) && is_boxed(value_len) &&
-        mem_size_class(old_len) != mem_size_class(value_len))
-        set_box(entry, mem_resize(entry_data(entry), mem_size_class(value_len)));
-
-    size_t name_len = entry_name(entry).len;
-    if (is_boxed(old_len) != is_boxed(value_len) ||
-        block_size(old_words, name_len, old_len) != block_size(word_count, name_len, value_len))
-        return rebuild(entry, word_count, value_len);
+    if (is_boxed(old.len) != is_boxed(value_len)) {
+        struct entry *rebuilt = new_like(&header, name, value_len);
+        copy_words(rebuilt, entry);
+        memcpy(entry_data(rebuilt), old.data, min_u64(old.len, value_len));
+        entry_free(entry);
+        return rebuilt;
+    }
+    if (is_boxed(value_len))
+        resize_box(entry, entry_data(entry), old.len, value_len);
+    if (block_size(old_words, name.len, old.len) != block_size(word_count, name.len, value_len))
+        return move(entry, &header, name, value_len);
 
     if (word_count > old_words) {
         memmove(entry->words + word_count, entry->words + old_words,
-                name_size(name_len) + value_size(min_u64(old_len, value_len)));
-        memset(entry->words + old_words, 0, (word_count - old_words) * sizeof(uint64_t));
+                name_size(name.len) + value_size(min_u64(old.len, value_len)));
+        entry->words[old_words] = entry->words[word_count - 1] = 0;
         entry->word_count = word_count;
     }
-    entry->value_len = (uint32_t)value_len;
+    set_inline_len(entry, value_len);
     return entry;
 }

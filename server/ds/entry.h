@@ -8,10 +8,17 @@
 
 #include "base/bytes.h"
 
-enum { ENTRY_LONG_NAME = 255, ENTRY_INLINE_MAX = 2048 };
+enum { ENTRY_LONG_NAME = 255, ENTRY_INLINE_MAX = 2048, ENTRY_BOXED = UINT16_MAX };
+
+/* Stands in the place of a long value. */
+struct entry_box {
+    char *data;
+    size_t len;
+};
 
 struct entry {
-    uint32_t value_len;
+    uint32_t used_at;    /* Unix seconds; the owner's */
+    uint16_t inline_len; /* of the value, or ENTRY_BOXED */
     uint8_t name_len;
     uint8_t word_count : 2;
     uint8_t type : 3;  /* this and the two flags are the owner's; they start at zero */
@@ -25,6 +32,7 @@ struct entry *entry_new(struct bytes name, unsigned word_count, size_t value_len
 /* The same value and type under `name`, with no deadlines. */
 struct entry *entry_clone(const struct entry *entry, struct bytes name);
 void entry_free(struct entry *entry);
+size_t entry_memory(const struct entry *entry);
 
 /* These two may move the entry. Reshaping keeps what fits of the value, and never drops a word. */
 struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len);
@@ -40,16 +48,24 @@ static inline struct bytes entry_name(const struct entry *entry)
     return (struct bytes){start + sizeof len, len};
 }
 
-static inline char *entry_data(const struct entry *entry)
-{
-    struct bytes name = entry_name(entry);
-    char *data = (char *)name.data + name.len;
-    return entry->value_len <= ENTRY_INLINE_MAX ? data : (char *)load_u64(data);
-}
-
 static inline struct bytes entry_value(const struct entry *entry)
 {
-    return (struct bytes){entry_data(entry), entry->value_len};
+    struct bytes name = entry_name(entry);
+    if (entry->inline_len != ENTRY_BOXED)
+        return (struct bytes){name.data + name.len, entry->inline_len};
+    struct entry_box box;
+    memcpy(&box, name.data + name.len, sizeof box);
+    return (struct bytes){box.data, box.len};
+}
+
+static inline char *entry_data(const struct entry *entry)
+{
+    return (char *)entry_value(entry).data;
+}
+
+static inline size_t entry_value_len(const struct entry *entry)
+{
+    return entry_value(entry).len;
 }
 
 /* For an entry whose value is a pointer. */

@@ -12,7 +12,8 @@ struct request {
 };
 
 struct batch {
-    size_t count;
+    size_t count, served;
+    struct buffer pinned_input; /* see isolate_running_request */
     struct request requests[BATCH_REQUESTS];
     struct probe probes[BATCH_PROBES + CALL_PROBES];
 };
@@ -47,14 +48,6 @@ static void gather(struct batch *batch, struct client *client)
     client_set_pending(client);
 }
 
-/* The rest of the client's requests in this batch will be parsed again. */
-static void postpone(struct client *client)
-{
-    client->stopped = true;
-    client->progress = (struct parse_progress){0};
-    client_set_runnable(client, true);
-}
-
 static void consume(struct client *client, size_t size)
 {
     client->consumed += size;
@@ -75,36 +68,89 @@ static void serve(struct request *request)
         client_close(client, CLIENT_CLOSING);
         return;
     }
-    client->held = client_is_congested(client);
-    if (!client->held && (!request->word_count || dispatch(&request->call)))
+    if (client_is_congested(client))
+        client_hold(client, HELD_CONGESTED);
+    else if (!request->word_count || dispatch(&request->call))
         consume(client, request->parsed.size);
     else
-        postpone(client);
+        client_postpone(client);
+}
+
+/* Prepares requests from the next to be served on, and returns where it stopped. Those with many
+ * keys are prefetched a few at a time, or they would evict each other. */
+static size_t prepare(struct batch *batch, const struct word_list *words)
+{
+    size_t end = batch->served, probe_count = 0;
+    for (; end < batch->count && probe_count < BATCH_PROBES; end++) {
+        struct request *request = &batch->requests[end];
+        if (!request->word_count || request->client->stopped)
+            continue;
+        probe_count +=
+            call_prepare(&request->call, request->client, words->words + request->first_word,
+                         request->word_count, batch->probes + probe_count);
+        request->call.size = request->parsed.size;
+    }
+    prefetch_keys(batch->probes, probe_count);
+    return end;
 }
 
 bool batch_run(struct engine *engine)
 {
-    if (TAILQ_EMPTY(&engine->runnable))
+    if (TAILQ_EMPTY(&engine->runnable) || engine->shutting_down)
         return false;
     struct batch batch;
-    batch.count = 0;
+    batch.count = batch.served = 0;
+    batch.pinned_input = (struct buffer){0};
+    engine->batch = &batch;
     while (!TAILQ_EMPTY(&engine->runnable) && has_room(&batch, &engine->words))
         gather(&batch, TAILQ_FIRST(&engine->runnable));
 
-    /* Requests with many keys are prefetched a few at a time, or they would evict each other. */
-    for (size_t served = 0, prepared = 0; served < batch.count && !engine->shutting_down;) {
-        size_t probe_count = 0;
-        for (; prepared < batch.count && probe_count < BATCH_PROBES; prepared++) {
-            struct request *request = &batch.requests[prepared];
-            if (request->word_count && !request->client->stopped)
-                probe_count += call_prepare(&request->call, request->client,
-                                            engine->words.words + request->first_word,
-                                            request->word_count, batch.probes + probe_count);
-        }
-        prefetch_keys(batch.probes, probe_count);
-        while (served < prepared && !engine->shutting_down)
-            serve(&batch.requests[served++]);
+    for (size_t prepared = 0; batch.served < batch.count && !engine->shutting_down;) {
+        if (batch.served == prepared)
+            prepared = prepare(&batch, &engine->words);
+        serve(&batch.requests[batch.served++]);
     }
     word_list_clear(&engine->words);
+    buffer_free(&batch.pinned_input);
+    engine->batch = NULL;
     return true;
+}
+
+/* The running request points into its client's input, which is about to grow, and the other
+ * clients of the batch may be freed. */
+static void isolate_running_request(struct batch *batch)
+{
+    struct client *client = batch->requests[batch->served - 1].client;
+    for (size_t i = batch->served; i < batch->count; i++)
+        client_postpone(batch->requests[i].client);
+    batch->count = batch->served;
+    batch->pinned_input = client->input;
+    client->input = (struct buffer){0};
+    buffer_append(&client->input, buffer_bytes(&batch->pinned_input));
+}
+
+void batch_serve_others(struct engine *engine)
+{
+    struct batch *batch = engine->batch;
+    struct client *client = engine->caller;
+    if (!batch->pinned_input.data)
+        isolate_running_request(batch);
+    struct word_list words = engine->words;
+    struct writer pushes = engine->caller_pushes;
+    engine->words = (struct word_list){0};
+    engine->caller_pushes = (struct writer){0};
+    engine->busy_client = client;
+    client_hold(client, HELD_BUSY);
+
+    engine->host->exchange(engine->host);
+    batch_run(engine);
+
+    client_release(client, HELD_BUSY);
+    word_list_free(&engine->words);
+    buffer_free(&engine->caller_pushes.buffer);
+    engine->busy_client = NULL;
+    engine->caller_pushes = pushes;
+    engine->words = words;
+    engine->caller = client;
+    engine->batch = batch;
 }

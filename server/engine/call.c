@@ -10,8 +10,8 @@ static size_t fill_probes(struct call *call, size_t first)
     for (size_t i = 0; i < count; i++) {
         struct probe *probe = &call->probes[i];
         probe->db = call->client->db;
-        probe->name = call->argv[call->keys.first + (first + i) * call->keys.step];
-        probe->member = member ? &call->argv[member] : NULL;
+        probe->name = call->argv[key_word(&call->keys, first + i)];
+        probe->member = member && member < call->argc ? &call->argv[member] : NULL;
         probe->reads_value = !(command->flags & CMD_NO_VALUE);
         probe->uses_deadline = command->flags & CMD_TIMING;
     }
@@ -31,7 +31,6 @@ size_t call_prepare(struct call *call, struct client *client, const struct bytes
     call->command = command_resolve(&client->engine->commands, argv, argc);
     if (!call->command || !command_takes(call->command, argc))
         return 0;
-    call->write_event = call->command->event;
     call->keys = command_keys(call->command, argv, argc);
     return fill_probes(call, 0);
 }
@@ -42,11 +41,21 @@ void call_open_in(struct call *call, size_t index, struct db *db, struct key *ke
         prefetch_keys(call->probes, fill_probes(call, index));
     const struct probe *probe = &call->probes[index - call->first_probed];
     key_open(key, db, probe->name, probe->hash);
+    if (!(call->command->flags & CMD_NO_TOUCH))
+        key_note_use(key);
 }
 
 void call_open(struct call *call, size_t index, struct key *key)
 {
     call_open_in(call, index, call->client->db, key);
+}
+
+struct bytes call_public_word(const struct call *call, size_t index)
+{
+    for (size_t back = 1; call->command->flags & CMD_SECRET && back <= min_u64(index, 2); back++)
+        if (bytes_is(call->argv[index - back], "auth"))
+            return BYTES("(redacted)");
+    return call->argv[index];
 }
 
 enum status reply_ok(struct call *call)
@@ -75,6 +84,12 @@ enum status reply_bulk(struct call *call, struct bytes text)
 enum status reply_null(struct call *call)
 {
     write_null(call->out);
+    return REPLIED;
+}
+
+enum status reply_null_array(struct call *call)
+{
+    write_null_array(call->out);
     return REPLIED;
 }
 

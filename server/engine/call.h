@@ -18,8 +18,9 @@ struct call {
     const struct command *command; /* NULL if unknown */
     const struct bytes *argv;
     size_t argc;
-    struct key *key;         /* the first, if the row opens it */
-    const char *write_event; /* the row's, unless the handler knows better */
+    size_t size;     /* of the request in bytes, where that is known */
+    struct key *key; /* the first, if the row opens it */
+    bool may_block;  /* false inside a transaction or a script */
 
     struct key_range keys;
     struct probe *probes; /* a prefetched window on the keys, of up to CALL_PROBES */
@@ -35,6 +36,15 @@ size_t call_prepare(struct call *call, struct client *client, const struct bytes
 void call_open(struct call *call, size_t index, struct key *key);
 void call_open_in(struct call *call, size_t index, struct db *db, struct key *key);
 
+/* A word as others may see it, which a password is not. */
+struct bytes call_public_word(const struct call *call, size_t index);
+
+/* Announces the writes that follow as `event`, instead of the row's. */
+static inline void call_label(struct call *call, const char *event)
+{
+    call->engine->store.changes.label = event;
+}
+
 static inline uint64_t call_now(const struct call *call)
 {
     return call->engine->store.now;
@@ -46,6 +56,7 @@ enum status reply_status(struct call *call, const char *text);
 enum status reply_integer(struct call *call, int64_t value);
 enum status reply_bulk(struct call *call, struct bytes text);
 enum status reply_null(struct call *call);
+enum status reply_null_array(struct call *call);
 /* Frees `text`. */
 enum status reply_verbatim(struct call *call, struct buffer *text);
 #define fail(call, ...) (client_error((call)->client, __VA_ARGS__), FAILED)

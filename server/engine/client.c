@@ -1,7 +1,9 @@
 #include "engine/client.h"
 
 #include "base/memory.h"
+#include "ds/map.h"
 #include "engine/engine.h"
+#include "engine/monitor.h"
 
 #include <inttypes.h>
 
@@ -29,6 +31,16 @@ static void admit(struct client *client)
     client_close(client, CLIENT_CLOSING);
 }
 
+static struct bytes id_name(const uint64_t *id)
+{
+    return (struct bytes){(const char *)id, sizeof *id};
+}
+
+struct client *client_by_id(const struct engine *engine, uint64_t id)
+{
+    return map_get(&engine->clients_by_id, id_name(&id));
+}
+
 struct client *client_new(struct engine *engine, const struct peer *peer, void *connection)
 {
     struct client *client = mem_zalloc(sizeof *client);
@@ -38,7 +50,7 @@ struct client *client_new(struct engine *engine, const struct peer *peer, void *
     client->peer = *peer;
     client->id = ++engine->last_client_id;
     client->created_us = client->last_active_us = engine_tick(engine);
-    subscriber_init(&client->subscriber);
+    map_add(&engine->clients_by_id, id_name(&client->id), client);
     TAILQ_INSERT_TAIL(&engine->clients, client, link);
     engine->client_count++;
     admit(client);
@@ -48,6 +60,10 @@ struct client *client_new(struct engine *engine, const struct peer *peer, void *
 void client_reset(struct client *client)
 {
     pubsub_leave_all(client);
+    transaction_discard(client);
+    tracking_stop(client);
+    monitor_stop(client);
+    client->replies = REPLIES_ON;
     buffer_free(&client->name);
     client->db = client->engine->store.dbs;
     client->output.resp3 = false;
@@ -57,6 +73,8 @@ void client_free(struct client *client)
 {
     struct engine *engine = client->engine;
     client_reset(client);
+    blocking_leave(client);
+    map_remove(&engine->clients_by_id, id_name(&client->id));
     client_set_runnable(client, false);
     if (client->is_pending)
         TAILQ_REMOVE(&engine->pending, client, pending_link);
@@ -73,9 +91,39 @@ void client_set_runnable(struct client *client, bool runnable)
 {
     if (client->is_runnable)
         TAILQ_REMOVE(&client->engine->runnable, client, runnable_link);
-    client->is_runnable = runnable && client->state == CLIENT_OPEN && !client->held;
+    client->is_runnable = runnable && client->state == CLIENT_OPEN && !client->holds;
     if (client->is_runnable)
         TAILQ_INSERT_TAIL(&client->engine->runnable, client, runnable_link);
+}
+
+void client_postpone(struct client *client)
+{
+    client->stopped = true;
+    client->progress = (struct parse_progress){0};
+    client_set_runnable(client, true);
+}
+
+/* Whoever has hung up must not be handed a job from a queue. */
+static void close_if_waiting_in_vain(struct client *client)
+{
+    if (client->input_ended && client->holds & HELD_BLOCKED)
+        client_close(client, CLIENT_CLOSING);
+}
+
+void client_hold(struct client *client, enum hold reason)
+{
+    client->holds |= reason;
+    client_postpone(client);
+    close_if_waiting_in_vain(client);
+}
+
+void client_release(struct client *client, enum hold reason)
+{
+    if (!(client->holds & reason))
+        return;
+    client->holds &= ~(unsigned)reason;
+    client_set_runnable(client, true);
+    client_set_pending(client);
 }
 
 void client_set_pending(struct client *client)
@@ -88,6 +136,9 @@ void client_set_pending(struct client *client)
 struct client *client_next_pending(struct engine *engine)
 {
     struct client *client = TAILQ_FIRST(&engine->pending);
+    /* Its reply is half written. */
+    if (client && client == engine->busy_client)
+        client = TAILQ_NEXT(client, pending_link);
     if (client) {
         TAILQ_REMOVE(&engine->pending, client, pending_link);
         client->is_pending = false;
@@ -122,20 +173,24 @@ static void drop_for_limit(struct client *client, const char *what, uint64_t *co
     client_close(client, CLIENT_DROPPED);
 }
 
-void client_receive(struct client *client, struct bytes data)
+bool client_check_input(struct client *client, size_t more)
 {
     struct engine *engine = client->engine;
-    engine->stats.input_bytes += data.len;
-    if (client->state != CLIENT_OPEN)
-        return;
-    if (waiting_input(client) + data.len > (size_t)engine->settings.query_buffer_limit) {
+    size_t waiting = waiting_input(client) + client->transaction.queue.buffer.len + more;
+    if (waiting > (size_t)engine->settings.query_buffer_limit)
         drop_for_limit(client, "its input is past client-query-buffer-limit",
                        &engine->stats.input_limit_drops);
+    return client->state == CLIENT_OPEN;
+}
+
+void client_receive(struct client *client, struct bytes data)
+{
+    client->engine->stats.input_bytes += data.len;
+    if (client->state != CLIENT_OPEN || !client_check_input(client, data.len))
         return;
-    }
     /* Moving no more than has been consumed keeps the cost linear. */
     if (client->consumed && client->consumed >= waiting_input(client)) {
-        buffer_drop_front(&client->input, client->consumed);
+        buffer_erase(&client->input, 0, client->consumed);
         client->consumed = 0;
     }
     buffer_append(&client->input, data);
@@ -147,6 +202,7 @@ void client_end_input(struct client *client)
 {
     client->input_ended = true;
     client_set_runnable(client, true);
+    close_if_waiting_in_vain(client);
 }
 
 bool client_wants_input(const struct client *client)
@@ -165,10 +221,8 @@ void client_note_sent(struct client *client, size_t sent, size_t in_flight)
 {
     client->engine->stats.output_bytes += sent;
     client->in_flight = in_flight;
-    if (client->held && !client_is_congested(client)) {
-        client->held = false;
-        client_set_runnable(client, true);
-    }
+    if (!client_is_congested(client))
+        client_release(client, HELD_CONGESTED);
 }
 
 void client_error(struct client *client, const char *format, ...)

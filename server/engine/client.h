@@ -1,7 +1,10 @@
 /* One connection's state, and the calls by which the host moves its bytes. */
 #pragma once
 
+#include "engine/blocking.h"
 #include "engine/pubsub.h"
+#include "engine/tracking.h"
+#include "engine/transaction.h"
 #include "resp/parser.h"
 #include "resp/writer.h"
 
@@ -21,6 +24,16 @@ enum client_state {
     CLIENT_DROPPED, /* to be closed at once */
 };
 
+/* Why a client's input must wait. */
+enum hold {
+    HELD_CONGESTED = 1 << 0, /* it must read some of its replies first */
+    HELD_BLOCKED = 1 << 1,
+    HELD_PAUSED = 1 << 2,
+    HELD_BUSY = 1 << 3, /* its own script is still running */
+};
+
+enum reply_mode { REPLIES_ON, REPLIES_OFF, REPLIES_SKIP_NEXT, REPLIES_SKIP_THIS };
+
 struct client {
     struct engine *engine;
     struct db *db;
@@ -33,14 +46,18 @@ struct client {
 
     enum client_state state;
     bool input_ended;
-    bool held;    /* has input, and must read some of its replies first */
     bool stopped; /* sits out the rest of this batch */
-    bool is_runnable, is_pending;
-    TAILQ_ENTRY(client) runnable_link, pending_link, link;
+    bool is_runnable, is_pending, is_monitor;
+    unsigned holds;
+    enum reply_mode replies;
+    TAILQ_ENTRY(client) runnable_link, pending_link, monitor_link, link;
 
     const struct command *last_command;
     uint64_t last_active_us, command_count;
     struct subscriber subscriber;
+    struct transaction transaction;
+    struct tracker tracker;
+    struct waiter waiter;
 
     void *connection; /* the host's */
     uint64_t id, created_us;
@@ -54,7 +71,7 @@ TAILQ_HEAD(client_list, client);
 
 /* A client that may not connect comes back closing, with the reason as its output. */
 struct client *client_new(struct engine *engine, const struct peer *peer, void *connection);
-/* Never during a turn. */
+/* Never during a turn, except from the host's `exchange`. */
 void client_free(struct client *client);
 
 void client_receive(struct client *client, struct bytes data);
@@ -69,6 +86,16 @@ void client_note_sent(struct client *client, size_t sent, size_t in_flight);
 
 /* ---- For the engine ---- */
 
+/* NULL if it is gone. */
+struct client *client_by_id(const struct engine *engine, uint64_t id);
+
+/* Stops the client's requests, those in the running batch too, until each reason is released. */
+void client_hold(struct client *client, enum hold reason);
+void client_release(struct client *client, enum hold reason);
+/* Drops a client that has too much waiting to run, counting `more`. Returns false if it did. */
+bool client_check_input(struct client *client, size_t more);
+/* Takes the client out of the running batch: its other requests there will be parsed again. */
+void client_postpone(struct client *client);
 void client_set_runnable(struct client *client, bool runnable);
 void client_set_pending(struct client *client);
 void client_close(struct client *client, enum client_state how);

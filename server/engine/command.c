@@ -61,20 +61,32 @@ bool command_takes(const struct command *command, size_t argc)
     return command->arity < 0 ? argc >= (size_t)-command->arity : argc == (size_t)command->arity;
 }
 
+/* The options before STREAMS have arguments, which may themselves be that word. */
+static size_t after_streams(const struct bytes *argv, size_t argc, size_t at)
+{
+    while (at < argc && !bytes_is(argv[at], "streams"))
+        at += bytes_is(argv[at], "group") ? 3 : bytes_is(argv[at], "noack") ? 1 : 2;
+    return min_u64(at + 1, argc);
+}
+
 struct key_range command_keys(const struct command *command, const struct bytes *argv, size_t argc)
 {
     struct key_spec spec = command->keys;
-    struct key_range range = {spec.first, spec.step, spec.first != 0};
+    struct key_range range = {spec.first, spec.first != 0, spec.step, spec.destination};
     if (spec.last == spec.first)
         return range;
     if (argc <= spec.first) {
         range.count = 0;
-    } else if (spec.last) {
+    } else if (spec.form == KEYS_IN_RANGE) {
         size_t last = (spec.last < 0 ? argc : 0) + (size_t)spec.last;
         range.count = (last - spec.first) / spec.step + 1;
+    } else if (spec.form == KEYS_AFTER_STREAMS) {
+        range.first = after_streams(argv, argc, spec.first);
+        range.count = (argc - range.first) % 2 ? 0 : (argc - range.first) / 2;
     } else if (!bytes_to_u64(argv[spec.first - 1], &range.count) ||
                range.count > (argc - spec.first) / spec.step) {
         range.count = 0;
     }
+    range.count += spec.destination;
     return range;
 }

@@ -21,28 +21,49 @@ enum command_flag {
     CMD_NO_MULTI = 1 << 10,
     CMD_ALLOW_BUSY = 1 << 11,
 
-    CMD_DANGEROUS = 1 << 12,
-    CMD_SUBSCRIBED = 1 << 13, /* open to a RESP2 client that is subscribed */
-    CMD_TIMING = 1 << 14,     /* reads or moves a deadline, so that is worth prefetching */
-    CMD_NO_VALUE = 1 << 15,   /* leaves the value alone, so that is not */
+    CMD_BLOCKING = 1 << 12,
+    CMD_SCRIPT = 1 << 13,     /* skip_monitor: it is shown before the commands that it runs */
+    CMD_NO_SLOWLOG = 1 << 14, /* skip_slowlog */
+
+    CMD_DANGEROUS = 1 << 15,
+    CMD_SUBSCRIBED = 1 << 16, /* open to a RESP2 client that is subscribed */
+    CMD_UNQUEUED = 1 << 17,   /* runs at once, even after MULTI */
+    CMD_EXEC = 1 << 18,
+    CMD_MAY_WRITE = 1 << 19, /* waits out a pause, as a write does */
+    CMD_SECRET = 1 << 20,    /* may carry a password */
+    CMD_NO_TOUCH = 1 << 21,  /* does not count as a use of its keys */
+    CMD_BRIEF = 1 << 22,     /* as quick as CMD_FAST, though Redis does not call it so */
+    CMD_TIMING = 1 << 23,    /* reads or moves a deadline, so that is worth prefetching */
+    CMD_NO_VALUE = 1 << 24,  /* leaves the value alone, so that is not */
 
     CMD_NO_DATA = CMD_LOADING | CMD_STALE,
+};
+
+enum key_form {
+    KEYS_IN_RANGE,      /* from `first` to `last` */
+    KEYS_COUNTED,       /* as many as the word before `first` says */
+    KEYS_AFTER_STREAMS, /* the first half of what follows STREAMS, which is at or after `first` */
 };
 
 /* Where the keys are among the words. */
 struct key_spec {
     uint8_t first; /* 0 if there is none */
-    int8_t last; /* negative counts from the end; 0 means that the word before `first` is a count */
+    int8_t last;   /* negative counts from the end */
     uint8_t step;
     bool opens;   /* dispatch opens the first key as call->key */
     uint8_t type; /* and refuses any type but this one; TYPE_NONE leaves that to the handler */
+    uint8_t form;
+    bool destination; /* word 1 is a key too, and counts as the first */
 };
 
 // clang-format off
-#define ONE_KEY(type) {1, 1, 1, true, type}
+#define KEY_AT(word, type) {word, word, 1, true, type}
+#define ONE_KEY(type) KEY_AT(1, type)
 #define ANY_KEY ONE_KEY(TYPE_NONE)
-#define KEYS(first, last, step) {first, last, step, false, TYPE_NONE}
-#define COUNTED_KEYS(first, step) KEYS(first, 0, step)
+#define KEYS(first, last, step) {first, last, step}
+#define COUNTED_KEYS(first, step) {first, 0, step, .form = KEYS_COUNTED}
+#define DESTINATION_AND_COUNTED_KEYS {3, 0, 1, .form = KEYS_COUNTED, .destination = true}
+#define STREAM_KEYS(first) {first, 0, 1, .form = KEYS_AFTER_STREAMS}
 // clang-format on
 
 struct command {
@@ -82,8 +103,16 @@ const struct command *command_resolve(const struct command_table *table, const s
 bool command_takes(const struct command *command, size_t argc);
 
 struct key_range {
-    size_t first, step, count;
+    size_t first, count;
+    uint8_t step;
+    bool destination;
 };
 
-/* The arity must be right. A bad count of keys gives none. */
+/* Which word the `index`th key is. */
+static inline size_t key_word(const struct key_range *keys, size_t index)
+{
+    return index < keys->destination ? 1 : keys->first + (index - keys->destination) * keys->step;
+}
+
+/* The arity must be right. A bad count of keys gives none, beyond a destination. */
 struct key_range command_keys(const struct command *command, const struct bytes *argv, size_t argc);

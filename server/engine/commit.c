@@ -2,14 +2,41 @@
 
 #include "engine/events.h"
 
-void commit(struct engine *engine, const char *write_event)
+/* A command makes several changes to a key, and most listeners need to hear of one. */
+static bool repeats(const struct change *change, const struct change *previous)
+{
+    if (!previous || (previous->kind == DB_REPLACED) != (change->kind == DB_REPLACED))
+        return false;
+    return change->kind == DB_REPLACED || (change_is_expiry(change) == change_is_expiry(previous) &&
+                                           bytes_equal(change_key(change), change_key(previous)));
+}
+
+static void apply(struct engine *engine, struct changes *changes)
+{
+    const struct change *previous = NULL;
+    for (const struct change *change = changes->list; change < changes->list + changes->count;
+         change++) {
+        if (change->kind != DB_REPLACED && engine->settings.event_flags)
+            events_announce(engine, change);
+        if (change->kind == KEY_MISSED)
+            continue;
+        if (engine->watched.by_name.count && change->kind != KEY_ANNOTATED)
+            watch_follow(engine, change);
+        if (engine->blocking.client_count)
+            blocking_follow(engine, change);
+        if (engine->tracking.client_count && !repeats(change, previous))
+            tracking_follow(engine, change);
+        previous = change;
+    }
+    changes_clear(changes);
+}
+
+void commit(struct engine *engine)
 {
     struct changes *changes = &engine->store.changes;
-    if (changes->count) {
-        for (size_t i = 0; i < changes->count; i++)
-            events_announce(engine, &changes->list[i], write_event);
-        changes_clear(changes);
-    }
+    if (changes->count)
+        apply(engine, changes);
     /* Only a command can add a listener, so this is in time for the next change. */
-    changes->wanted = events_wanted(engine);
+    changes->wanted = events_wanted(engine) || engine->watched.by_name.count ||
+                      engine->blocking.client_count || engine->tracking.client_count;
 }

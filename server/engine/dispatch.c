@@ -1,59 +1,9 @@
 #include "engine/dispatch.h"
 
 #include "engine/commit.h"
+#include "engine/monitor.h"
+#include "engine/refusal.h"
 #include "store/expiry.h"
-
-#include <ctype.h>
-
-enum { QUOTED_MAX = 128 };
-
-static enum status refuse_subcommand(struct call *call, const struct command *parent)
-{
-    char name[32] = {0};
-    for (size_t i = 0; parent->name[i] && i < sizeof name - 1; i++)
-        name[i] = (char)toupper((unsigned char)parent->name[i]);
-    return fail(call, "ERR unknown subcommand '%.*s'. Try %s HELP.",
-                BYTES_SHOWN(call->argv[1], QUOTED_MAX), name);
-}
-
-static enum status refuse_unknown(struct call *call)
-{
-    /* A web page can make a browser send an HTTP request here, with commands in its body. */
-    if (bytes_is(call->argv[0], "post") || bytes_is(call->argv[0], "host:")) {
-        engine_log(call->engine, LOG_WARNING, "Closing the client at %s: it speaks HTTP",
-                   call->client->peer.address);
-        client_close(call->client, CLIENT_DROPPED);
-        return FAILED;
-    }
-    const struct command *parent = command_find(&call->engine->commands, call->argv[0]);
-    if (parent)
-        return refuse_subcommand(call, parent);
-
-    struct buffer words = {0};
-    for (size_t i = 1; i < call->argc && words.len < QUOTED_MAX; i++)
-        buffer_printf(&words, "'%.*s' ", BYTES_SHOWN(call->argv[i], QUOTED_MAX - words.len));
-    client_error(
-        call->client, "ERR unknown command '%.*s'%s%.*s", BYTES_SHOWN(call->argv[0], QUOTED_MAX),
-        words.len ? ", with args beginning with: " : "", (int)words.len, buffer_bytes(&words).data);
-    buffer_free(&words);
-    return FAILED;
-}
-
-static enum status admit(struct call *call)
-{
-    const struct command *command = call->command;
-    if (!command)
-        return refuse_unknown(call);
-    call->client->last_command = command;
-    if (!command_takes(command, call->argc))
-        return ERR_ARITY;
-    if (call->client->subscriber.total && !call->out->resp3 && !(command->flags & CMD_SUBSCRIBED))
-        return fail(call,
-                    "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT "
-                    "/ RESET are allowed in this context",
-                    command->name);
-    return OK;
-}
 
 /* A write starts only when nothing in any of its keys is dead. */
 static enum status settle_keys(struct call *call)
@@ -70,57 +20,178 @@ static enum status settle_keys(struct call *call)
 static enum status run_on_key(struct call *call)
 {
     const struct command *command = call->command;
-    struct key *key = call->key;
-    call_open(call, 0, key);
-    if (key->backlog && command->flags & CMD_WRITE)
+    struct key key;
+    call_open(call, 0, &key);
+    if (key.backlog && command->flags & CMD_WRITE)
         return RETRY;
-    bool admitted = !command->keys.type || key_admits(key, command->keys.type);
+    call->key = &key;
+    bool admitted = !command->keys.type || key_admits(&key, command->keys.type);
     enum status status = admitted ? command->run(call) : ERR_WRONG_TYPE;
+    call->key = NULL;
     if (command->flags & CMD_READ && (status == REPLIED || status == ERR_WRONG_TYPE))
-        key_note_read(key);
+        key_note_read(&key);
     return status;
 }
 
-static enum status run(struct call *call)
+static enum status report(struct call *call, enum status status)
 {
-    TRY(admit(call));
-    const struct command *command = call->command;
-    if (!command->keys.opens && command->flags & CMD_WRITE && !db_is_calm(call->client->db))
-        TRY(settle_keys(call));
-    return command->keys.opens ? run_on_key(call) : command->run(call);
+    if (status <= FAILED)
+        return status;
+    status_report(call->client, status, call->command->name);
+    return FAILED;
 }
 
-static void release_pushes(struct engine *engine, struct client *client)
+/* The handler and its commit. */
+static enum status attempt(struct call *call)
 {
+    const struct command *command = call->command;
+    struct engine *engine = call->engine;
+    enum status status = OK;
+    call_label(call, command->event);
+    if (!command->keys.opens && command->flags & CMD_WRITE && !db_is_calm(call->client->db))
+        status = settle_keys(call);
+    if (status == OK)
+        status = command->keys.opens ? run_on_key(call) : command->run(call);
+    /* A command that waits works on what it waits for, so it cannot starve. */
+    if (status == RETRY)
+        expiry_step(&engine->store);
+    commit(engine);
+    if (engine->caller->tracker.mode && status == REPLIED &&
+        (command->flags & (CMD_READ | CMD_SCRIPT)) == CMD_READ)
+        tracking_remember(engine->caller, call);
+    return report(call, status);
+}
+
+static enum status attempt_until_done(struct call *call)
+{
+    enum status status;
+    while ((status = attempt(call)) == RETRY)
+        continue;
+    return status;
+}
+
+/* An attempt as observers see it. */
+static enum status execute(struct call *call)
+{
+    struct engine *engine = call->engine;
+    bool monitored = !TAILQ_EMPTY(&engine->monitors),
+         shown_first = call->command->flags & CMD_SCRIPT;
+    if (monitored && shown_first)
+        monitor_show(call);
+    size_t reply_start = call->out->buffer.len;
+    struct timing timing = meter_start(call);
+    enum status status = call->may_block ? attempt(call) : attempt_until_done(call);
+    if (status == RETRY)
+        return RETRY;
+    meter_stop(call, &timing, call->out->buffer.len - reply_start);
+    timing.row->failed += status == FAILED;
+    engine->stats.commands++;
+    call->client->command_count++;
+    if (monitored && !shown_first)
+        monitor_show(call);
+    return status;
+}
+
+/* Reports a refusal, which also dooms the transaction that the command was meant for. */
+static bool admit(struct call *call)
+{
+    struct client *client = call->client;
+    size_t reply_start = call->out->buffer.len;
+    if (report(call, refusal_check(call)) == OK)
+        return true;
+    client->transaction.is_broken = client->transaction.is_open;
+    if (!call->command)
+        return false;
+    meter_row(&call->engine->meter, call->command)->rejected++;
+    if (call->command->flags & CMD_EXEC) {
+        struct buffer *reply = &call->out->buffer;
+        if (bytes_start_with(bytes_from(buffer_bytes(reply), reply_start), BYTES("-ERR ")))
+            buffer_erase(reply, reply_start + 1, strlen("ERR "));
+        buffer_insert(reply, reply_start + 1,
+                      BYTES("EXECABORT Transaction discarded because of: "));
+        transaction_discard(client);
+    }
+    return false;
+}
+
+static size_t begin_request(struct client *client)
+{
+    client->engine->caller = client;
+    return client->output.buffer.len;
+}
+
+static void end_request(struct client *client, size_t reply_start)
+{
+    struct engine *engine = client->engine;
+    if (client->replies != REPLIES_ON)
+        client->output.buffer.len = reply_start;
     struct buffer *pushes = &engine->caller_pushes.buffer;
     if (pushes->len) {
         buffer_append(&client->output.buffer, buffer_bytes(pushes));
         buffer_clear(pushes);
     }
+    engine->caller = NULL;
+}
+
+/* Counts down what holds for the next command only. */
+static void step_modes(struct client *client, const struct command *command)
+{
+    if (client->replies > REPLIES_OFF)
+        client->replies = client->replies == REPLIES_SKIP_NEXT ? REPLIES_SKIP_THIS : REPLIES_ON;
+    if (client->tracker.mode & TRACK_EXCEPTION && !client->transaction.is_open &&
+        !(command && bytes_start_with(bytes_of(command->name), BYTES("client|"))))
+        client->tracker.mode &= ~(unsigned)TRACK_EXCEPTION;
+}
+
+static enum status route(struct call *call)
+{
+    struct client *client = call->client;
+    if (!admit(call))
+        return FAILED;
+    if (call->engine->pause.scope && pause_holds(call)) {
+        client_hold(client, HELD_PAUSED);
+        return RETRY;
+    }
+    if (!client->transaction.is_open || call->command->flags & CMD_UNQUEUED)
+        return execute(call);
+    transaction_queue(client, call->command->flags, call->argv, call->argc);
+    return reply_status(call, "QUEUED");
 }
 
 bool dispatch(struct call *call)
 {
     struct engine *engine = call->engine;
-    struct client *client = call->client;
-    struct key key;
-    call->key = &key;
-    engine->caller = client;
+    size_t reply_start = begin_request(call->client);
+    call->may_block = true;
+    bool done = route(call) != RETRY;
+    end_request(call->client, reply_start);
+    if (done)
+        step_modes(call->client, call->command);
+    if (!engine->busy_client) {
+        blocking_serve(engine);
+        /* Only now, as a transaction that starts a pause still finishes its writes. */
+        engine->store.hides_dead = engine->pause.scope;
+        engine_catch_up(engine);
+    }
+    return done;
+}
 
-    enum status status = run(call);
-    if (status > FAILED)
-        status_report(client, status, call->command->name);
-    /* A command that waits works on what it waits for, so it cannot starve. */
-    if (status == RETRY)
-        expiry_step(&engine->store);
-    commit(engine, call->write_event);
+enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc)
+{
+    struct call call;
+    struct probe probes[CALL_PROBES];
+    prefetch_keys(probes, call_prepare(&call, client, argv, argc, probes));
+    return admit(&call) ? execute(&call) : FAILED;
+}
 
-    release_pushes(engine, client);
-    engine->caller = NULL;
-    call->key = NULL;
-    if (status == RETRY)
-        return false;
-    engine->stats.commands++;
-    client->command_count++;
-    return true;
+enum status dispatch_again(struct client *client, const struct bytes *argv, size_t argc)
+{
+    struct call call;
+    struct probe probes[CALL_PROBES];
+    prefetch_keys(probes, call_prepare(&call, client, argv, argc, probes));
+    call.may_block = true;
+    size_t reply_start = begin_request(client);
+    enum status status = attempt_until_done(&call);
+    end_request(client, reply_start);
+    return status;
 }

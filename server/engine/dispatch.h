@@ -3,5 +3,12 @@
 
 #include "engine/call.h"
 
-/* The call must be prepared and its probes prefetched. Returns false if it must be run again. */
+/* For a client's own request, prepared and prefetched. Returns false if it must be run later. */
 bool dispatch(struct call *call);
+
+/* For a command inside a transaction or a script: it neither blocks nor waits, and time stands
+ * still. The reply goes to `client`'s output. Returns REPLIED or FAILED. */
+enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc);
+
+/* For the command of a blocked client. Returns BLOCKED if there is still nothing for it. */
+enum status dispatch_again(struct client *client, const struct bytes *argv, size_t argc);

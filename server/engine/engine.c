@@ -24,6 +24,12 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
     store_init(&engine->store, (size_t)settings->databases, &engine->chance);
     command_table_init(&engine->commands, families);
     pubsub_init(&engine->pubsub, &engine->chance);
+    registry_init(&engine->watched, &engine->chance);
+    blocking_init(&engine->blocking, &engine->chance);
+    tracking_init(&engine->tracking, &engine->chance);
+    table_init(&engine->clients_by_id, &engine->chance);
+    TAILQ_INIT(&engine->meter.slow_log);
+    TAILQ_INIT(&engine->monitors);
     TAILQ_INIT(&engine->clients);
     TAILQ_INIT(&engine->runnable);
     TAILQ_INIT(&engine->pending);
@@ -33,6 +39,11 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
 
 void engine_free(struct engine *engine)
 {
+    if (engine->scripts)
+        engine->free_scripts(engine->scripts);
+    meter_trim_slow_log(&engine->meter, 0);
+    registry_free(&engine->watched);
+    blocking_free(&engine->blocking);
     store_free(&engine->store);
     pubsub_free(&engine->pubsub);
     buffer_free(&engine->caller_pushes.buffer);
@@ -40,11 +51,24 @@ void engine_free(struct engine *engine)
     mem_free(engine);
 }
 
+uint64_t engine_read_clock(struct engine *engine)
+{
+    return engine->clock_us = engine->host->now_us(engine->host);
+}
+
+void engine_catch_up(struct engine *engine)
+{
+    if (engine->busy_client || engine->now_us == engine->clock_us)
+        return;
+    engine->now_us = engine->clock_us;
+    engine->store.now = engine->now_us / US_PER_MS;
+}
+
 uint64_t engine_tick(struct engine *engine)
 {
-    engine->now_us = engine->host->now_us(engine->host);
-    engine->store.now = engine->now_us / US_PER_MS;
-    return engine->now_us;
+    engine_read_clock(engine);
+    engine_catch_up(engine);
+    return engine->clock_us;
 }
 
 uint64_t engine_elapsed_us(const struct engine *engine, uint64_t then_us)

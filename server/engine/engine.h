@@ -4,6 +4,8 @@
 #include "engine/client.h"
 #include "engine/command.h"
 #include "engine/host.h"
+#include "engine/meter.h"
+#include "engine/pause.h"
 #include "engine/settings.h"
 #include "store/store.h"
 
@@ -22,29 +24,45 @@ struct engine_stats {
 
 struct engine {
     struct store store;
-    uint64_t now_us;
+    uint64_t now_us;   /* what commands see */
+    uint64_t clock_us; /* the latest reading */
     struct host *host;
     struct settings settings;
     struct engine_stats stats;
-    struct command_table commands;
     struct pubsub pubsub;
+    struct registry watched;
+    struct blocking blocking;
+    struct tracking tracking;
+    struct pause pause;
     struct chance chance;
 
     struct client_list clients;
     struct client_list runnable; /* have input to run */
     struct client_list pending;  /* have output, or another reason for the host to look */
+    struct client_list monitors;
+    struct table clients_by_id;
     size_t client_count;
     uint64_t last_client_id;
 
-    struct client *caller;       /* whose command is running */
+    struct client *caller;       /* whose request is running */
     struct writer caller_pushes; /* messages for the caller, held until its reply is whole */
     struct word_list words;      /* of the batch that is running */
+    struct batch *batch;
+    struct client *busy_client; /* whose script has run so long that others are answered */
 
-    uint64_t slice_end_us;    /* of the latest background work */
-    uint64_t behind_since_us; /* 0 unless that work was left unfinished */
+    /* The script layer's, which sets these up when it is first needed. */
+    struct scripts *scripts;
+    void (*free_scripts)(struct scripts *scripts);
+
+    bool expires_on_access_only; /* for tests */
+    uint64_t slice_end_us;       /* of the latest background work */
+    uint64_t behind_since_us;    /* 0 unless that work was left unfinished */
     uint64_t started_us;
     char run_id[41];
     bool shutting_down;
+
+    struct command_table commands;
+    struct meter meter;
 };
 
 /* `families` ends with NULL. It and `host` must outlive the engine. */
@@ -53,7 +71,10 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
 /* Every client must be freed first. */
 void engine_free(struct engine *engine);
 
-/* Reads the clock. Between two calls time stands still. */
+/* Reads the clock, and leaves the time of commands alone. */
+uint64_t engine_read_clock(struct engine *engine);
+/* Moves the time of commands on to the latest reading, or to a new one; not while a script runs. */
+void engine_catch_up(struct engine *engine);
 uint64_t engine_tick(struct engine *engine);
 /* Zero if the clock has stepped back. */
 uint64_t engine_elapsed_us(const struct engine *engine, uint64_t then_us);

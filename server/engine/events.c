@@ -26,17 +26,30 @@ static const struct {
     [KEY_MOVED_FROM] = {"move_from", 'g'},
     [KEY_MOVED_TO] = {"move_to", 'g'},
     [KEY_COPIED_TO] = {"copy_to", 'g'},
-    [MEMBERS_DELETED] = {"hdel", 0},
-    [MEMBERS_EXPIRED] = {"hexpired", 0},
-    [MEMBERS_TIMED] = {"hexpire", 0},
-    [MEMBERS_PERSISTED] = {"hpersist", 0},
+    [MEMBERS_PERSISTED] = {0},
 };
 
-static const char type_classes[] = {[TYPE_STRING] = '$', [TYPE_HASH] = 'h'};
+static const char *name_of(const struct change *change)
+{
+    const struct value_type *type = &value_types[change->type];
+    switch (change->kind) {
+    case MEMBERS_DELETED:
+        return type->member_events.deleted;
+    case MEMBERS_EXPIRED:
+        return type->member_events.expired;
+    case MEMBERS_TIMED:
+        return type->member_events.timed;
+    case MEMBERS_PERSISTED:
+        return type->member_events.persisted;
+    default:
+        return kinds[change->kind].name ? kinds[change->kind].name : change->label;
+    }
+}
 
 bool events_wanted(const struct engine *engine)
 {
-    return engine->settings.event_flags && engine->pubsub.subscriptions.count;
+    return engine->settings.event_flags && (engine->pubsub.kinds[TOPIC_CHANNEL].by_name.count ||
+                                            engine->pubsub.kinds[TOPIC_PATTERN].by_name.count);
 }
 
 /* Starts a message afresh, on the channel "__FAMILY@DB__:SUBJECT". */
@@ -108,16 +121,16 @@ static void announce_members(const struct event *event, int64_t flags)
     }
 }
 
-void events_announce(struct engine *engine, const struct change *change, const char *write_event)
+void events_announce(struct engine *engine, const struct change *change)
 {
     int64_t flags = engine->settings.event_flags;
-    const char *name = kinds[change->kind].name;
+    const char *name = name_of(change);
     char class = kinds[change->kind].class;
-    if (!(flags & event_flag((char)(class ? class : type_classes[change->type]))))
+    if (!name ||
+        !(flags & event_flag((char)(class ? class : value_types[change->type].event_class))))
         return;
 
-    struct event event = {&engine->pubsub, change, bytes_of(name ? name : write_event),
-                          change_key(change)};
+    struct event event = {&engine->pubsub, change, bytes_of(name), change_key(change)};
     if (flags & event_flag('K')) {
         start(&event, BYTES("__keyspace@"), event.key);
         publish(&event, event.name);

@@ -14,5 +14,8 @@ struct host_usage {
 struct host {
     uint64_t (*now_us)(struct host *host); /* Unix time, which may step either way */
     void (*measure)(struct host *host, struct host_usage *usage);
+    /* Serves pending clients, then takes in what has arrived, without waiting. The engine calls
+     * it from inside a long script. */
+    void (*exchange)(struct host *host);
     void (*log)(struct host *host, enum log_level level, struct bytes line);
 };

@@ -21,6 +21,10 @@ struct settings {
     int64_t tcp_keepalive;
     int64_t proto_max_bulk_len;
     int64_t query_buffer_limit;
+    int64_t slowlog_threshold_us;
+    int64_t slowlog_max_len;
+    int64_t latency_threshold_ms;
+    int64_t tracking_table_max_keys;
     int64_t hz;
 };
 

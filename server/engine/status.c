@@ -9,6 +9,8 @@ static const char *const wordings[] = {
     [ERR_NOT_FLOAT] = "ERR value is not a valid float",
     [ERR_OVERFLOW] = "ERR increment or decrement would overflow",
     [ERR_NOT_FINITE] = "ERR increment would produce NaN or Infinity",
+    [ERR_BUSY] =
+        "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.",
     [ERR_NO_SUCH_DB] = "ERR DB index is out of range",
     [ERR_SAME_KEY] = "ERR source and destination objects are the same",
     [ERR_STRING_TOO_LONG] = "ERR string exceeds maximum allowed size (proto-max-bulk-len)",

@@ -7,7 +7,8 @@ enum status {
     /* Much is dead, and the command cannot pass over it. It has written nothing, and runs again
      * after other clients have had their turn. */
     RETRY,
-    FAILED, /* the error is already in the output */
+    BLOCKED, /* see blocking.h */
+    FAILED,  /* the error is already in the output */
     ERR_ARITY,
     ERR_SYNTAX,
     ERR_WRONG_TYPE,
@@ -19,6 +20,7 @@ enum status {
     ERR_NO_SUCH_DB,
     ERR_SAME_KEY,
     ERR_STRING_TOO_LONG,
+    ERR_BUSY,
 };
 
 /* Lets a handler pass on the error of a step. A step that succeeds returns OK. */

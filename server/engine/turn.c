@@ -35,19 +35,15 @@ static bool work(struct engine *engine, bool (*step)(struct engine *), uint64_t 
     return true;
 }
 
-static bool serve_step(struct engine *engine)
-{
-    return !engine->shutting_down && batch_run(engine);
-}
-
 static bool expire_step(struct engine *engine)
 {
-    bool worked = expiry_step(&engine->store);
-    commit(engine, NULL);
-    return worked;
+    bool worked = !engine->expires_on_access_only && expiry_step(&engine->store);
+    commit(engine);
+    blocking_serve(engine);
+    return blocking_time_out(engine) || worked;
 }
 
-static bool free_step(struct engine *engine)
+static bool bury_step(struct engine *engine)
 {
     return graveyard_step(&engine->store.graveyard);
 }
@@ -69,7 +65,7 @@ static void run_background(struct engine *engine, uint64_t budget_us)
     engine->stats.expiry_slices_cut_short += !expired;
 
     /* Expiry comes first, but freeing always gets a step. */
-    bool freed = work(engine, free_step, budget_us - min_u64(spent_us, budget_us));
+    bool freed = work(engine, bury_step, budget_us - min_u64(spent_us, budget_us));
     engine->slice_end_us = engine->now_us;
     if (expired && freed)
         engine->behind_since_us = 0;
@@ -80,17 +76,25 @@ static void run_background(struct engine *engine, uint64_t budget_us)
 void engine_turn(struct engine *engine)
 {
     engine_tick(engine);
+    if (engine->pause.scope && engine->store.now > engine->pause.until)
+        pause_end(engine);
     uint64_t percent = background_percent(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
-    work(engine, serve_step,
+    work(engine, batch_run,
          engine->behind_since_us ? SLICE_US * (100 - percent) / percent : SLICE_US);
     run_background(engine, idle ? SLICE_US : background_budget(engine, percent));
 }
 
 uint64_t engine_wake_time(const struct engine *engine)
 {
-    if (!TAILQ_EMPTY(&engine->runnable) || engine->behind_since_us)
+    if (!TAILQ_EMPTY(&engine->runnable) || engine->store.graveyard.top)
         return WAKE_AT_ONCE;
-    uint64_t deadline = expiry_next(&engine->store);
-    return deadline == NO_DEADLINE ? WAKE_NEVER : (deadline + 1) * US_PER_MS;
+    uint64_t deadline = ebNextExpire(engine->blocking.timers);
+    if (!engine->expires_on_access_only)
+        deadline = min_u64(deadline, expiry_next(&engine->store));
+    if (engine->pause.scope)
+        deadline = min_u64(deadline, engine->pause.until);
+    if (deadline < engine->store.now || engine->behind_since_us)
+        return WAKE_AT_ONCE;
+    return deadline > EB_MAX_EXPIRE ? WAKE_NEVER : (deadline + 1) * US_PER_MS;
 }

@@ -12,9 +12,6 @@ static const int stop_signals[] = {SIGTERM, SIGINT};
 
 struct loop {
     uv_loop_t uv;
-    uv_prepare_t before_poll;
-    uv_check_t after_poll;
-    uv_idle_t keep_awake;
     uv_signal_t signals[COUNT_OF(stop_signals)];
 
     /* libuv's own timers count whole milliseconds, and so fire most of one late. */
@@ -46,37 +43,30 @@ static void on_alarm(uv_poll_t *watch, int status, int events)
     ((struct loop *)watch->loop->data)->alarm_us = WAKE_AT_ONCE;
 }
 
-/* While this is active, the poll does not wait. */
-static void stay_awake(uv_idle_t *idle)
+static void serve_pending(struct engine *engine)
 {
-    (void)idle;
-}
-
-static void take_turn(uv_check_t *check)
-{
-    struct loop *loop = check->loop->data;
-    struct engine *engine = loop->network.engine;
-    engine_turn(engine);
     for (struct client *client; (client = client_next_pending(engine));)
         connection_serve(client);
-
-    uint64_t wake_us = engine_wake_time(engine);
-    if (engine->shutting_down) {
-        uv_stop(&loop->uv);
-    } else if (wake_us == WAKE_AT_ONCE) {
-        uv_idle_start(&loop->keep_awake, stay_awake);
-    } else {
-        uv_idle_stop(&loop->keep_awake);
-        set_alarm(loop, wake_us);
-    }
 }
 
-/* libuv may report a finished write before it polls, and that can leave the engine work. */
-static void before_poll(uv_prepare_t *prepare)
+void loop_exchange(struct loop *loop)
 {
-    struct loop *loop = prepare->loop->data;
-    if (!TAILQ_EMPTY(&loop->network.engine->pending))
-        uv_idle_start(&loop->keep_awake, stay_awake);
+    serve_pending(loop->network.engine);
+    uv_run(&loop->uv, UV_RUN_NOWAIT);
+}
+
+/* The engine runs outside libuv's callbacks, so that a long script may poll again. */
+static void serve(struct loop *loop)
+{
+    struct engine *engine = loop->network.engine;
+    while (!engine->shutting_down) {
+        uint64_t wake_us = engine_wake_time(engine);
+        if (wake_us != WAKE_AT_ONCE)
+            set_alarm(loop, wake_us);
+        uv_run(&loop->uv, wake_us == WAKE_AT_ONCE ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+        engine_turn(engine);
+        serve_pending(engine);
+    }
 }
 
 static void on_signal(uv_signal_t *signal, int number)
@@ -88,11 +78,6 @@ static void on_signal(uv_signal_t *signal, int number)
 
 static bool start(struct loop *loop)
 {
-    uv_idle_init(&loop->uv, &loop->keep_awake);
-    uv_prepare_init(&loop->uv, &loop->before_poll);
-    uv_prepare_start(&loop->before_poll, before_poll);
-    uv_check_init(&loop->uv, &loop->after_poll);
-    uv_check_start(&loop->after_poll, take_turn);
     uv_poll_init(&loop->uv, &loop->alarm_watch, loop->alarm);
     uv_poll_start(&loop->alarm_watch, UV_READABLE, on_alarm);
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
@@ -120,7 +105,7 @@ static void stop(struct loop *loop)
     close(loop->alarm);
 }
 
-bool loop_run(struct engine *engine)
+bool loop_run(struct engine *engine, struct loop **running)
 {
     struct loop loop = {.network.engine = engine, .alarm_us = WAKE_NEVER};
     /* On the wall clock, so that the alarm follows it when it is set. */
@@ -135,7 +120,9 @@ bool loop_run(struct engine *engine)
     bool started = start(&loop);
     if (started) {
         engine_log(engine, LOG_NOTICE, "Ready to accept connections; data is held in memory only");
-        uv_run(&loop.uv, UV_RUN_DEFAULT);
+        *running = &loop;
+        serve(&loop);
+        *running = NULL;
         engine_log(engine, LOG_NOTICE, "Shutting down");
     }
     stop(&loop);

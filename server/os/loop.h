@@ -4,5 +4,10 @@
 
 #include "engine/engine.h"
 
-/* Serves until SHUTDOWN or a signal. Returns false, having said why, if it could not start. */
-bool loop_run(struct engine *engine);
+struct loop;
+
+/* Serves until SHUTDOWN or a signal, with `*running` set meanwhile. Returns false, having said why,
+ * if it could not start. */
+bool loop_run(struct engine *engine, struct loop **running);
+/* The host's `exchange`. */
+void loop_exchange(struct loop *loop);

@@ -43,7 +43,7 @@ static int serve(struct settings *settings)
     randombytes_buf(&seed, sizeof seed);
     struct engine *engine = engine_new(&system.host, settings, command_families, &seed);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
-    bool served = loop_run(engine);
+    bool served = loop_run(engine, &system.loop);
     engine_free(engine);
     system_close(&system);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -2,6 +2,7 @@
 
 #include "engine/engine.h"
 #include "os/allocator.h"
+#include "os/loop.h"
 
 #include <ctype.h>
 #include <time.h>
@@ -34,6 +35,11 @@ static void measure(struct host *host, struct host_usage *usage)
     uv_resident_set_memory(&usage->resident_bytes);
 }
 
+static void exchange(struct host *host)
+{
+    loop_exchange(((struct system *)host)->loop);
+}
+
 static void log_line(struct host *host, enum log_level level, struct bytes line)
 {
     FILE *log = ((struct system *)host)->log;
@@ -57,8 +63,8 @@ static void log_line(struct host *host, enum log_level level, struct bytes line)
 
 bool system_open(struct system *system, const char *logfile)
 {
-    *system =
-        (struct system){{now_us, measure, log_line}, *logfile ? fopen(logfile, "ae") : stdout};
+    *system = (struct system){{now_us, measure, exchange, log_line},
+                              *logfile ? fopen(logfile, "ae") : stdout};
     return system->log;
 }
 

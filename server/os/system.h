@@ -8,6 +8,7 @@
 struct system {
     struct host host;
     FILE *log;
+    struct loop *loop; /* while it runs */
 };
 
 /* Logs to `logfile`, or to standard output if that is empty. Returns false with errno set. */

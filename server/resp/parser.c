@@ -190,3 +190,16 @@ void parse_request(struct bytes input, size_t max_word_len, struct parse_progres
     if (parsed->status != PARSE_INCOMPLETE)
         *progress = (struct parse_progress){0};
 }
+
+void parse_saved(struct bytes saved, request_visitor *visit, void *context)
+{
+    struct word_list list = {0};
+    while (saved.len) {
+        struct parsed parsed;
+        list.count = 0;
+        parse_request(saved, INT64_MAX, &(struct parse_progress){0}, &list, &parsed);
+        saved = bytes_from(saved, parsed.size);
+        visit(list.words, list.count, context);
+    }
+    word_list_free(&list);
+}

@@ -30,6 +30,10 @@ struct parsed {
 void parse_request(struct bytes input, size_t max_word_len, struct parse_progress *progress,
                    struct word_list *list, struct parsed *parsed);
 
+/* Visits each of the requests that write_words put in `saved`. The last visit may free that. */
+typedef void request_visitor(const struct bytes *words, size_t count, void *context);
+void parse_saved(struct bytes saved, request_visitor *visit, void *context);
+
 /* False when another request might move the words that are there. */
 bool word_list_has_room(const struct word_list *list);
 void word_list_clear(struct word_list *list);

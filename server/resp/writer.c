@@ -93,6 +93,18 @@ void write_null(struct writer *writer)
     buffer_append(&writer->buffer, writer->resp3 ? BYTES("_\r\n") : BYTES("$-1\r\n"));
 }
 
+void write_null_array(struct writer *writer)
+{
+    buffer_append(&writer->buffer, writer->resp3 ? BYTES("_\r\n") : BYTES("*-1\r\n"));
+}
+
+void write_words(struct writer *writer, const struct bytes *words, size_t count)
+{
+    write_array(writer, count);
+    for (size_t i = 0; i < count; i++)
+        write_bulk(writer, words[i]);
+}
+
 void write_array(struct writer *writer, size_t count)
 {
     write_header(writer, '*', (int64_t)count);

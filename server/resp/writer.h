@@ -19,6 +19,9 @@ void write_double(struct writer *writer, struct bytes digits);
 /* Text meant for people, such as INFO's. */
 void write_verbatim(struct writer *writer, struct bytes text);
 void write_null(struct writer *writer);
+void write_null_array(struct writer *writer);
+/* An array of bulk strings, which is also the form of a request. */
+void write_words(struct writer *writer, const struct bytes *words, size_t count);
 
 /* Headers, to be followed by `count` replies; by twice that for a map. */
 void write_array(struct writer *writer, size_t count);

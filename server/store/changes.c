@@ -14,7 +14,7 @@ void changes_add(struct changes *changes, enum change_kind kind, uint8_t type, u
                (changes->capacity - changes->count) * sizeof *changes->list);
     }
     struct change *change = &changes->list[changes->count++];
-    *change = (struct change){kind, type, db, key.len, change->names};
+    *change = (struct change){kind, type, db, changes->label, key.len, change->names};
     buffer_append(&change->names, key);
 }
 
@@ -27,7 +27,7 @@ static struct change *find_alike(struct changes *changes, enum change_kind kind,
         if (change->kind < MEMBERS_WRITTEN || change->db != db ||
             !bytes_equal(change_key(change), key))
             break;
-        if (change->kind == kind)
+        if (change->kind == kind && change->label == changes->label)
             return change;
     }
     return NULL;

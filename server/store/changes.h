@@ -5,9 +5,11 @@
 #include "base/buffer.h"
 
 enum change_kind {
+    DB_REPLACED, /* flushed or swapped; it has no key */
     KEY_MISSED,
     KEY_CREATED,
     KEY_WRITTEN,
+    KEY_ANNOTATED, /* written in a way that spoils no WATCH, as a stream's groups are */
     KEY_OVERWRITTEN,
     KEY_RETYPED,
     KEY_DELETED,
@@ -20,7 +22,8 @@ enum change_kind {
     KEY_MOVED_TO,
     KEY_COPIED_TO,
     MEMBERS_WRITTEN,
-    MEMBERS_DELETED,
+    MEMBERS_REMOVED,
+    MEMBERS_DELETED, /* by a deadline that had come */
     MEMBERS_EXPIRED,
     MEMBERS_TIMED,
     MEMBERS_PERSISTED,
@@ -30,12 +33,15 @@ struct change {
     enum change_kind kind;
     uint8_t type;
     uint32_t db;
+    const char *label;
     size_t key_len;
     struct buffer names; /* the key, then each member behind its length */
 };
 
 struct changes {
     bool wanted; /* while nobody listens, nothing is recorded */
+    /* What the command calls its writes, such as "incrby"; NULL if they are not announced. */
+    const char *label;
     struct change *list;
     size_t count, capacity;
 };
@@ -47,6 +53,11 @@ void changes_add_member(struct changes *changes, enum change_kind kind, uint8_t 
                         struct bytes key, struct bytes member);
 void changes_clear(struct changes *changes);
 void changes_free(struct changes *changes);
+
+static inline bool change_is_expiry(const struct change *change)
+{
+    return change->kind == KEY_EXPIRED || change->kind == MEMBERS_EXPIRED;
+}
 
 struct bytes change_key(const struct change *change);
 /* Steps through a change's members; `*offset` starts at 0. */

@@ -12,3 +12,5 @@
 
 #define KEY_DEADLINE_MAX ((uint64_t)INT64_MAX)
 #define MEMBER_DEADLINE_MAX (((uint64_t)1 << 46) - 1)
+
+enum { MS_PER_SECOND = 1000 };

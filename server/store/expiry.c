@@ -12,19 +12,33 @@ enum {
     COLLECTIONS_A_STEP = 16,
 };
 
-void expiry_apply(struct key *key)
+static void reap(struct key *key)
 {
     struct store *store = key->db->store;
     if (timing_get(key->entry, OWN_WORD) < store->now) {
         record(key, KEY_EXPIRED);
         place_discard(key);
         store->stats.expired_keys++;
-    } else if (timing_get(key->entry, MEMBERS_WORD) < store->now) {
+    } else {
         members_expire(key, store->now - 1, MEMBERS_ON_ACCESS);
-        key->backlog = key->entry && timing_get(key->entry, MEMBERS_WORD) < store->now;
-        if (key->backlog && !members_count(key))
-            key->entry = NULL;
     }
+}
+
+static bool holds_dead(const struct key *key)
+{
+    return key->entry && min_u64(timing_get(key->entry, OWN_WORD),
+                                 timing_get(key->entry, MEMBERS_WORD)) < key->db->store->now;
+}
+
+void expiry_apply(struct key *key)
+{
+    if (!holds_dead(key))
+        return;
+    if (!key->db->store->hides_dead)
+        reap(key);
+    key->backlog = holds_dead(key);
+    if (key->backlog && expiry_is_dead(key->db, key->entry))
+        key->entry = NULL;
 }
 
 bool expiry_is_dead(const struct db *db, const struct entry *entry)
@@ -53,7 +67,8 @@ static void expire_members(struct db *db, uint64_t deadline)
     uint64_t hashes[COLLECTIONS_A_STEP];
     size_t count = timing_pop(db->keyspace.collections, deadline, entries, COLLECTIONS_A_STEP);
     for (size_t i = 0; i < count; i++) {
-        mem_prefetch(entry_data(entries[i]), min_u64(entries[i]->value_len, ENTRY_INLINE_MAX));
+        mem_prefetch(entry_data(entries[i]),
+                     min_u64(entry_value_len(entries[i]), ENTRY_INLINE_MAX));
         hashes[i] = key_hash(db->store, entry_name(entries[i]));
         table_prefetch_bucket(&db->keyspace.table, hashes[i]);
     }
@@ -66,14 +81,14 @@ static void expire_members(struct db *db, uint64_t deadline)
 
 uint64_t expiry_next(const struct store *store)
 {
-    return ebNextExpire(store->schedule);
+    return store->hides_dead ? NO_DEADLINE : ebNextExpire(store->schedule);
 }
 
 /* A step takes from one millisecond of one database, so everything goes in deadline order. */
 bool expiry_step(struct store *store)
 {
     eItem earliest;
-    if (!ebPopDue(store->schedule, store->now - 1, &earliest, 1))
+    if (store->hides_dead || !ebPopDue(store->schedule, store->now - 1, &earliest, 1))
         return false;
     struct db *db = earliest;
     if (ebNextExpire(db->keyspace.keys) == db->calm_until)

@@ -8,7 +8,7 @@ void expiry_apply(struct key *key);
 /* Whether the key is past its deadline, or all its members are. */
 bool expiry_is_dead(const struct db *db, const struct entry *entry);
 
-/* Nothing is dead until the clock has passed this. NO_DEADLINE if nothing is timed. */
+/* There is no step to take until the clock has passed this, which may be NO_DEADLINE. */
 uint64_t expiry_next(const struct store *store);
 /* Expires the earliest dead things of all databases for some microseconds.
  * Returns false if nothing was due. */

@@ -1,73 +1,83 @@
 #include "store/graveyard.h"
 
 #include "base/memory.h"
-#include "store/large_members.h"
+#include "store/types.h"
 
 enum { INDEX_BLOCKS_A_STEP = 64 };
 
-/* Holds an index or a table. */
 struct grave {
     struct grave *below;
-    ebuckets *index;
-    struct table table;
-    size_t progress;
+    void *remains;
+    free_step *step;
 };
 
-static void push(struct graveyard *graveyard, struct grave *grave)
+void graveyard_add(struct graveyard *graveyard, void *remains, free_step *step)
 {
-    grave->below = graveyard->top;
+    struct grave *grave = mem_alloc(sizeof *grave);
+    *grave = (struct grave){graveyard->top, remains, step};
     graveyard->top = grave;
     graveyard->count++;
 }
 
-void graveyard_add_table(struct graveyard *graveyard, const struct table *table)
+bool graveyard_step(struct graveyard *graveyard)
 {
-    if (!table->count)
-        return;
-    struct grave *grave = mem_zalloc(sizeof *grave);
-    grave->table = *table;
-    push(graveyard, grave);
-}
-
-void graveyard_add_index(struct graveyard *graveyard, ebuckets *index)
-{
-    if (!ebSize(index)) {
-        ebDestroy(index);
-        return;
-    }
-    struct grave *grave = mem_zalloc(sizeof *grave);
-    grave->index = index;
-    push(graveyard, grave);
+    if (!graveyard->top)
+        return false;
+    /* Off the stack for now: the step may add graves of its own. */
+    struct grave grave = *graveyard->top;
+    mem_free(graveyard->top);
+    graveyard->top = grave.below;
+    graveyard->count--;
+    if (!grave.step(grave.remains, graveyard))
+        graveyard_add(graveyard, grave.remains, grave.step);
+    return true;
 }
 
 void graveyard_release(struct graveyard *graveyard, struct entry *entry)
 {
-    if (entry->large) {
-        struct large_members *large = entry_pointer(entry);
-        graveyard_add_table(graveyard, &large->table);
-        graveyard_add_index(graveyard, large->deadlines);
-        mem_free(large);
-    }
+    if (entry->large)
+        value_types[entry->type].large->release(entry_pointer(entry), graveyard);
     entry_free(entry);
 }
+
+struct table_remains {
+    struct table table;
+    size_t progress;
+};
 
 static void release(struct entry *entry, void *graveyard)
 {
     graveyard_release(graveyard, entry);
 }
 
-bool graveyard_step(struct graveyard *graveyard)
+static bool free_some_of_table(void *remains, struct graveyard *graveyard)
 {
-    struct grave *grave = graveyard->top;
-    if (!grave)
+    struct table_remains *table = remains;
+    if (table_dismantle(&table->table, &table->progress, release, graveyard))
         return false;
-    /* Off the stack for now: its entries may add graves of their own. */
-    graveyard->top = grave->below;
-    graveyard->count--;
-    if (grave->index ? !ebDestroySome(grave->index, INDEX_BLOCKS_A_STEP)
-                     : table_dismantle(&grave->table, &grave->progress, release, graveyard))
-        push(graveyard, grave);
-    else
-        mem_free(grave);
+    mem_free(table);
     return true;
+}
+
+void graveyard_add_table(struct graveyard *graveyard, const struct table *table)
+{
+    if (!table->count)
+        return;
+    struct table_remains *remains = mem_alloc(sizeof *remains);
+    *remains = (struct table_remains){*table, 0};
+    graveyard_add(graveyard, remains, free_some_of_table);
+}
+
+static bool free_some_of_index(void *index, struct graveyard *graveyard)
+{
+    (void)graveyard;
+    return ebDestroySome(index, INDEX_BLOCKS_A_STEP);
+}
+
+void graveyard_add_index(struct graveyard *graveyard, ebuckets *index)
+{
+    if (ebSize(index))
+        graveyard_add(graveyard, index, free_some_of_index);
+    else
+        ebDestroy(index);
 }

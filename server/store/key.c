@@ -1,7 +1,7 @@
 #include "store/key.h"
 
+#include "base/number.h"
 #include "store/expiry.h"
-#include "store/large_members.h"
 #include "store/placement.h"
 #include "store/timing.h"
 
@@ -15,6 +15,19 @@ void key_open(struct key *key, struct db *db, struct bytes name, uint64_t hash)
     *key = (struct key){db, name, hash, table_find(&db->keyspace.table, hash, name), false};
     if (!db_is_calm(db) && key->entry)
         expiry_apply(key);
+}
+
+enum type key_peek_type(const struct db *db, struct bytes name)
+{
+    const struct entry *entry = table_find(&db->keyspace.table, key_hash(db->store, name), name);
+    return entry && !expiry_is_dead(db, entry) ? (enum type)entry->type : TYPE_NONE;
+}
+
+void key_note_use(const struct key *key)
+{
+    uint32_t second = (uint32_t)(key->db->store->now / MS_PER_SECOND);
+    if (key->entry && key->entry->used_at != second)
+        key->entry->used_at = second;
 }
 
 void key_note_read(const struct key *key)
@@ -31,6 +44,14 @@ void key_note_read(const struct key *key)
 uint64_t key_deadline(const struct key *key)
 {
     return key->entry ? timing_get(key->entry, OWN_WORD) : NO_DEADLINE;
+}
+
+uint64_t key_next_deadline(const struct key *key)
+{
+    if (!key->entry)
+        return NO_DEADLINE;
+    return max_u64(min_u64(key_deadline(key), timing_get(key->entry, MEMBERS_WORD)),
+                   key->db->store->now);
 }
 
 void key_set_deadline(struct key *key, uint64_t deadline)
@@ -91,7 +112,7 @@ void key_copy(const struct key *from, struct key *to)
 {
     struct entry *copy = entry_clone(from->entry, to->name);
     if (copy->large)
-        entry_set_pointer(copy, large_clone(entry_pointer(copy)));
+        entry_set_pointer(copy, value_types[copy->type].large->clone(entry_pointer(copy)));
     enum type old_type = replace(to, copy, deadlines_of(from));
     record(to, KEY_COPIED_TO);
     record_overwrite(to, old_type, key_type(to));

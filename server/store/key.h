@@ -10,13 +10,17 @@ struct key {
     struct bytes name;
     uint64_t hash;
     struct entry *entry; /* NULL if the key is absent */
-    /* More members are dead than one step removes. Reads pass over them; a write must wait, and
-     * open the key again. */
+    /* Something dead is still in place: more members than one step removes, or anything while the
+     * store hides the dead. Reads pass over it; a write must wait, and open the key again. */
     bool backlog;
 };
 
 uint64_t key_hash(const struct store *store, struct bytes name);
 void key_open(struct key *key, struct db *db, struct bytes name, uint64_t hash);
+/* The type of a live key, with no effect at all. */
+enum type key_peek_type(const struct db *db, struct bytes name);
+/* For OBJECT IDLETIME. */
+void key_note_use(const struct key *key);
 /* Counts a hit or a miss. */
 void key_note_read(const struct key *key);
 
@@ -33,6 +37,8 @@ static inline bool key_admits(const struct key *key, enum type type)
 
 /* NO_DEADLINE also for an absent key. */
 uint64_t key_deadline(const struct key *key);
+/* Nothing that lives in the key, or the key itself, is dead until the clock has passed this. */
+uint64_t key_next_deadline(const struct key *key);
 /* The key must be present. NO_DEADLINE makes it last, and a deadline that has come deletes it. */
 void key_set_deadline(struct key *key, uint64_t deadline);
 /* Returns whether it was present. */

@@ -1,6 +1,7 @@
 #include "store/large_members.h"
 
 #include "base/memory.h"
+#include "store/graveyard.h"
 #include "store/timing.h"
 
 static struct member member_in(struct entry *entry, uint64_t hash)
@@ -16,17 +17,39 @@ struct large_members *large_new(struct chance *chance)
     return large;
 }
 
-static void adopt(const struct member *member, void *clone)
+static void adopt(const struct member *member, void *copy)
 {
-    large_adopt(clone, member, large_deadline(member));
+    large_adopt(copy, member, large_deadline(member));
 }
 
-struct large_members *large_clone(const struct large_members *large)
+static void *clone(const void *value)
 {
-    struct large_members *clone = large_new(large->table.chance);
-    large_walk(large, adopt, clone);
-    return clone;
+    const struct large_members *large = value;
+    struct large_members *copy = large_new(large->table.chance);
+    large_walk(large, adopt, copy);
+    return copy;
 }
+
+static void release(void *value, struct graveyard *graveyard)
+{
+    struct large_members *large = value;
+    graveyard_add_table(graveyard, &large->table);
+    graveyard_add_index(graveyard, large->deadlines);
+    mem_free(large);
+}
+
+static size_t memory(const void *value)
+{
+    enum { SAMPLES = 32, TABLE_BYTES_AN_ENTRY = 10, INDEX_BYTES_AN_ENTRY = 7 };
+    const struct large_members *large = value;
+    size_t sampled = 0;
+    for (int i = 0; i < SAMPLES; i++)
+        sampled += entry_memory(table_random(&large->table)) + TABLE_BYTES_AN_ENTRY;
+    return sizeof *large + sampled * large->table.count / SAMPLES +
+           ebSize(large->deadlines) * INDEX_BYTES_AN_ENTRY;
+}
+
+const struct large_value_ops large_members_ops = {clone, release, memory};
 
 uint64_t large_deadline(const struct member *member)
 {

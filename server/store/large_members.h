@@ -4,14 +4,16 @@
 #include "ds/table.h"
 #include "store/deadline.h"
 #include "store/member.h"
+#include "store/types.h"
 
 struct large_members {
     struct table table;
     ebuckets *deadlines;
 };
 
+extern const struct large_value_ops large_members_ops;
+
 struct large_members *large_new(struct chance *chance);
-struct large_members *large_clone(const struct large_members *large);
 
 uint64_t large_deadline(const struct member *member);
 /* Sets `member->hash` even if the name is absent. */

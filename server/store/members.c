@@ -153,10 +153,25 @@ bool members_put(struct key *key, enum type type, struct bytes name, struct byte
     return is_new;
 }
 
+static void remove_as(struct key *key, const struct member *member, enum change_kind kind)
+{
+    record_member(key, kind, member->name);
+    if (count_held(key->entry) == 1) {
+        key_delete(key);
+        return;
+    }
+    uint64_t old = members_deadline(key, member);
+    if (key->entry->large)
+        large_remove(large_of(key->entry), member);
+    else
+        small_remove(key, member);
+    follow_deadline(key, old, NO_DEADLINE);
+}
+
 void members_set_deadline(struct key *key, const struct member *member, uint64_t deadline)
 {
     if (deadline <= key->db->store->now) {
-        members_remove(key, member);
+        remove_as(key, member, MEMBERS_DELETED);
         return;
     }
     uint64_t old = members_deadline(key, member);
@@ -172,17 +187,7 @@ void members_set_deadline(struct key *key, const struct member *member, uint64_t
 
 void members_remove(struct key *key, const struct member *member)
 {
-    record_member(key, MEMBERS_DELETED, member->name);
-    if (count_held(key->entry) == 1) {
-        key_delete(key);
-        return;
-    }
-    uint64_t old = members_deadline(key, member);
-    if (key->entry->large)
-        large_remove(large_of(key->entry), member);
-    else
-        small_remove(key, member);
-    follow_deadline(key, old, NO_DEADLINE);
+    remove_as(key, member, MEMBERS_REMOVED);
 }
 
 static void record_expired(const struct member *member, void *key)

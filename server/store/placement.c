@@ -14,6 +14,7 @@ void place_entry(struct key *key, struct entry *entry)
 {
     table_insert(&writable(key)->table, key->hash, entry);
     key->entry = entry;
+    key_note_use(key);
 }
 
 void place_new(struct key *key, enum type type, unsigned word_count, size_t value_len)
@@ -51,7 +52,7 @@ void place_reshape(struct key *key, unsigned word_count, size_t value_len)
 char *place_splice(struct key *key, unsigned word_count, size_t offset, size_t old_len,
                    size_t new_len)
 {
-    size_t tail = key->entry->value_len - offset - old_len, total = offset + new_len + tail;
+    size_t tail = entry_value_len(key->entry) - offset - old_len, total = offset + new_len + tail;
     if (new_len >= old_len)
         place_reshape(key, word_count, total);
     if (new_len != old_len && tail) {
@@ -66,7 +67,7 @@ char *place_splice(struct key *key, unsigned word_count, size_t offset, size_t o
 static void set_word(struct key *key, ebuckets *index, enum word word, uint64_t deadline)
 {
     if (deadline != NO_DEADLINE && key->entry->word_count <= word)
-        place_reshape(key, word + 1, key->entry->value_len);
+        place_reshape(key, word + 1, entry_value_len(key->entry));
     timing_set(index, key->entry, word, deadline);
     db_expect(key->db, deadline);
 }

@@ -1,5 +1,5 @@
 /* Inside the store: keeps a key's entry, the table and both indexes in step. Nothing here knows
- * what is dead, and only the two record functions record. */
+ * what is dead, and only the record functions record. */
 #pragma once
 
 #include "store/key.h"
@@ -29,6 +29,16 @@ static inline void record(const struct key *key, enum change_kind kind)
     struct changes *changes = &key->db->store->changes;
     if (changes->wanted)
         changes_add(changes, kind, key_type(key), key->db->number, key->name);
+}
+
+/* For a write whose event has its own name, whatever the command's are called. */
+static inline void record_as(const struct key *key, enum change_kind kind, const char *label)
+{
+    struct changes *changes = &key->db->store->changes;
+    const char *usual = changes->label;
+    changes->label = label;
+    record(key, kind);
+    changes->label = usual;
 }
 
 static inline void record_member(const struct key *key, enum change_kind kind, struct bytes member)

@@ -16,13 +16,15 @@ static bool prefetch_contents(struct probe *probe)
     if (probe->uses_deadline)
         timing_prefetch(probe->member ? keyspace->collections : keyspace->keys, entry,
                         probe->member ? MEMBERS_WORD : OWN_WORD);
-    if (!entry->large && probe->reads_value)
-        mem_prefetch(entry_data(entry), min_u64(entry->value_len, VALUE_BYTES));
-    if (!entry->large || !probe->member)
+    if (!entry->large) {
+        if (probe->reads_value)
+            mem_prefetch(entry_data(entry), min_u64(entry_value_len(entry), VALUE_BYTES));
         return false;
-    probe->large = entry_pointer(entry);
-    __builtin_prefetch(probe->large);
-    return true;
+    }
+    __builtin_prefetch(entry_pointer(entry));
+    if (probe->member && type_has_members(entry->type))
+        probe->large = entry_pointer(entry);
+    return probe->large;
 }
 
 static void prefetch_members(struct probe *probes, const struct probe *end)

@@ -43,7 +43,7 @@ struct records {
 static struct records records_of(const struct entry *entry)
 {
     char *data = entry_data(entry);
-    return (struct records){data + COUNT_SIZE, data + entry->value_len};
+    return (struct records){data + COUNT_SIZE, data + entry_value_len(entry)};
 }
 
 static void set_count(struct entry *entry, size_t count)
@@ -60,7 +60,7 @@ void small_create(struct key *key, enum type type)
 bool small_fits(const struct entry *entry, bool is_new, struct bytes name, struct bytes value)
 {
     return name.len <= MAX_NAME && value.len <= MAX_VALUE &&
-           small_count(entry) + is_new <= MAX_COUNT && entry->value_len <= MAX_SIZE;
+           small_count(entry) + is_new <= MAX_COUNT && entry_value_len(entry) <= MAX_SIZE;
 }
 
 size_t small_count(const struct entry *entry)
@@ -138,7 +138,7 @@ static void write_deadline(char *record, char *after_value, uint64_t deadline)
 void small_put(struct key *key, const struct member *old, struct bytes name, struct bytes value,
                uint64_t deadline)
 {
-    size_t offset = old ? offset_of(key, old->place) : key->entry->value_len;
+    size_t offset = old ? offset_of(key, old->place) : entry_value_len(key->entry);
     char *record = splice(key, deadline, offset, old ? record_size(old->place) : 0,
                           HEAD_SIZE + name.len + value.len);
     record[0] = (char)name.len;

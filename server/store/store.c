@@ -66,8 +66,15 @@ void db_reschedule(struct db *db)
         db, min_u64(ebNextExpire(db->keyspace.keys), ebNextExpire(db->keyspace.collections)));
 }
 
+static void record_replaced(struct db *db)
+{
+    if (db->store->changes.wanted)
+        changes_add(&db->store->changes, DB_REPLACED, TYPE_NONE, db->number, BYTES(""));
+}
+
 void db_flush(struct db *db)
 {
+    record_replaced(db);
     if (!db->keyspace.table.count)
         return;
     keyspace_bury(&db->keyspace, &db->store->graveyard);
@@ -77,19 +84,13 @@ void db_flush(struct db *db)
 
 void db_swap(struct db *a, struct db *b)
 {
+    if (a == b)
+        return;
+    record_replaced(a);
+    record_replaced(b);
     struct keyspace held = a->keyspace;
     a->keyspace = b->keyspace;
     b->keyspace = held;
     db_reschedule(a);
     db_reschedule(b);
-}
-
-const char *type_name(enum type type)
-{
-    static const char *const names[] = {
-        [TYPE_NONE] = "none",
-        [TYPE_STRING] = "string",
-        [TYPE_HASH] = "hash",
-    };
-    return names[type];
 }

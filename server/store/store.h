@@ -5,8 +5,7 @@
 #include "store/changes.h"
 #include "store/deadline.h"
 #include "store/graveyard.h"
-
-enum type { TYPE_NONE, TYPE_STRING, TYPE_HASH };
+#include "store/types.h"
 
 /* The contents of a database: what SWAPDB exchanges and FLUSHDB discards. */
 struct keyspace {
@@ -34,6 +33,8 @@ struct store_stats {
 
 struct store {
     uint64_t now; /* Unix ms; the engine moves it between commands, never during one */
+    /* Nothing may be written, so what is dead stays in place. Reads are exact all the same. */
+    bool hides_dead;
     struct changes changes;
     struct store_stats stats;
     struct chance *chance;
@@ -58,5 +59,3 @@ static inline bool db_is_calm(const struct db *db)
 void db_expect(struct db *db, uint64_t deadline);
 /* Makes calm_until exact. Removing a deadline leaves it early, which costs one idle step. */
 void db_reschedule(struct db *db);
-
-const char *type_name(enum type type);

@@ -42,7 +42,7 @@ static bool inspect_due(const struct db *db, ebuckets *index, ebExpireCallback d
                         struct census *census)
 {
     uint64_t now = db->store->now;
-    if (ebCountDue(index, now - 1) > MOST_TO_INSPECT)
+    if (!db->store->hides_dead && ebCountDue(index, now - 1) > MOST_TO_INSPECT)
         return false;
     ebWalk(index, now - 1, discount, &(struct counting){now, census});
     return true;
@@ -117,6 +117,19 @@ uint64_t survey_scan(const struct db *db, uint64_t cursor, size_t count, entry_v
                       &(struct filter){db, visit, context});
 }
 
+struct lottery {
+    struct chance *chance;
+    size_t seen;
+    struct entry **winner;
+};
+
+static void enter_lottery(struct entry *entry, void *context)
+{
+    struct lottery *lottery = context;
+    if (!chance_below(lottery->chance, ++lottery->seen))
+        *lottery->winner = entry;
+}
+
 bool survey_random(const struct db *db, struct entry **entry)
 {
     for (int tries = 0; tries < RANDOM_TRIES; tries++) {
@@ -124,5 +137,8 @@ bool survey_random(const struct db *db, struct entry **entry)
         if (!*entry || !expiry_is_dead(db, *entry))
             return true;
     }
-    return false;
+    *entry = NULL;
+    if (db->store->hides_dead)
+        survey_walk(db, enter_lottery, &(struct lottery){db->store->chance, 0, entry});
+    return db->store->hides_dead;
 }

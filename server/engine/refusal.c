@@ -1,0 +1,59 @@
+#include "engine/refusal.h"
+
+#include <ctype.h>
+
+enum { QUOTED_MAX = 128 };
+
+static enum status refuse_subcommand(struct call *call, const struct command *parent)
+{
+    char name[32] = {0};
+    for (size_t i = 0; parent->name[i] && i < sizeof name - 1; i++)
+        name[i] = (char)toupper((unsigned char)parent->name[i]);
+    return fail(call, "ERR unknown subcommand '%.*s'. Try %s HELP.",
+                BYTES_SHOWN(call->argv[1], QUOTED_MAX), name);
+}
+
+static enum status refuse_unknown(struct call *call)
+{
+    /* A web page can make a browser send an HTTP request here, with commands in its body. */
+    if (bytes_is(call->argv[0], "post") || bytes_is(call->argv[0], "host:")) {
+        engine_log(call->engine, LOG_WARNING, "Closing the client at %s: it speaks HTTP",
+                   call->client->peer.address);
+        client_close(call->client, CLIENT_DROPPED);
+        return FAILED;
+    }
+    const struct command *parent = command_find(&call->engine->commands, call->argv[0]);
+    if (parent)
+        return refuse_subcommand(call, parent);
+
+    struct buffer words = {0};
+    for (size_t i = 1; i < call->argc && words.len < QUOTED_MAX; i++)
+        buffer_printf(&words, "'%.*s' ", BYTES_SHOWN(call->argv[i], QUOTED_MAX - words.len));
+    client_error(
+        call->client, "ERR unknown command '%.*s'%s%.*s", BYTES_SHOWN(call->argv[0], QUOTED_MAX),
+        words.len ? ", with args beginning with: " : "", (int)words.len, buffer_bytes(&words).data);
+    buffer_free(&words);
+    return FAILED;
+}
+
+enum status refusal_check(struct call *call)
+{
+    const struct command *command = call->command;
+    struct client *client = call->client;
+    if (!command)
+        return refuse_unknown(call);
+    client->last_command = command;
+    if (!command_takes(command, call->argc))
+        return ERR_ARITY;
+    if (client->transaction.is_open && command->flags & CMD_NO_MULTI)
+        return fail(call, "ERR Command not allowed inside a transaction");
+    if (client->subscriber.total && !call->out->resp3 && !(command->flags & CMD_SUBSCRIBED) &&
+        call->may_block)
+        return fail(call,
+                    "ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT "
+                    "/ RESET are allowed in this context",
+                    command->name);
+    if (call->engine->busy_client && !(command->flags & CMD_ALLOW_BUSY))
+        return ERR_BUSY;
+    return OK;
+}

@@ -1,0 +1,14 @@
+#include "store/types.h"
+
+#include "store/large_members.h"
+
+const struct value_type value_types[] = {
+    [TYPE_NONE] = {"none"},
+    [TYPE_STRING] = {"string", '$'},
+    [TYPE_HASH] = {"hash",
+                   'h',
+                   "listpack",
+                   "hashtable",
+                   &large_members_ops,
+                   {"hdel", "hexpired", "hexpire", "hpersist"}},
+};
