@@ -16,6 +16,14 @@ struct ebuckets {
     uintptr_t type;    /* the address of the type or the annex, with TYPE_FLAGS */
 };
 
+/* The path to the newest bucket. Under one TTL nearly every add goes there, and need not descend.
+ * It is forgotten whenever a node is made or freed. */
+struct shortcut {
+    uint64_t first, span; /* the deadlines that it serves; none if `span` is 0 */
+    size_t last;
+    struct ref *path[DEPTH_MAX]; /* from below the root, which may move, to the bucket at `last` */
+};
+
 /* What small instances do without. It exists while the root is no leaf or a budget is set. */
 struct annex {
     EBucketsType type; /* a copy, so that one pointer serves for both */
@@ -23,6 +31,7 @@ struct annex {
     size_t trie_bytes;
     uint64_t (*clock)(void *ctx);
     uint64_t budget;
+    struct shortcut shortcut;
     size_t queued;
     uint64_t outbox[OUTBOX_SIZE]; /* words of removed items that still fill their slots */
 };

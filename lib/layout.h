@@ -31,6 +31,7 @@ _Static_assert(EB_BUCKET_KEY_PRECISION >= 0 && EB_BUCKET_KEY_PRECISION <= 32,
 enum {
     DIGIT_BITS = 5,
     FANOUT = 1 << DIGIT_BITS,
+    DEPTH_MAX = 11,   /* nodes on a path: 52 bits, a digit each */
     LEAF_MAX = 1024,  /* bounds the work of every step */
     MERGE_MAX = 24,   /* a node or crowd this small becomes a leaf again */
     OUTBOX_SIZE = 32, /* removals applied at a time */

@@ -3,6 +3,23 @@
 #include "batch.h"
 #include "crowd.h"
 
+static void set_shortcut(ebuckets *eb, uint64_t deadline)
+{
+    struct shortcut *shortcut = &annex_of(eb)->shortcut;
+    size_t depth = 0;
+    for (struct ref *ref = &eb->root; ref->kind == NODE; shortcut->path[depth++] = ref) {
+        shortcut->span = UINT64_C(1) << ref->shift;
+        ref = child_for(ref, deadline);
+    }
+    shortcut->first = deadline & ~(shortcut->span - 1);
+    shortcut->last = depth - 1;
+}
+
+static void forget_shortcut(ebuckets *eb)
+{
+    annex_of(eb)->shortcut.span = 0;
+}
+
 /* ---- Growing ---- */
 
 /* Makes an empty node around `deadline`, on the highest digit that has a differing bit. */
@@ -11,6 +28,7 @@ static bool new_node(ebuckets *eb, struct ref *ref, uint64_t deadline, uint64_t 
     struct node *node = eb_resize(eb, NULL, 0, sizeof *node);
     if (!node)
         return false;
+    forget_shortcut(eb);
     unsigned highest = 63 - (unsigned)__builtin_clzll(differing_bits);
     unsigned shift = highest - (highest - EB_BUCKET_KEY_PRECISION) % DIGIT_BITS;
     *node = (struct node){.base = deadline >> (shift + DIGIT_BITS) << (shift + DIGIT_BITS)};
@@ -78,6 +96,8 @@ static bool build_crowd(ebuckets *eb, struct ref *ref, struct batch *batch)
 
 static void replace(ebuckets *eb, struct ref *ref, struct ref replacement)
 {
+    if (ref->kind == NODE)
+        forget_shortcut(eb);
     eb_free_subtree(eb, ref, SIZE_MAX);
     *ref = replacement;
 }
@@ -99,13 +119,24 @@ bool eb_burst(ebuckets *eb, struct ref *leaf)
     return false;
 }
 
-/* Under one TTL the leaves fill from left to right, each about as much as the last. Starting a
- * new last leaf at that size saves growing it step by step. */
-static size_t expected_size(const struct ref *parent, const struct ref *leaf)
+/* Gives an empty child its first block. Under one TTL the children fill from left to right, each
+ * about as much as the last, so a new last child starts out like its neighbour. */
+static bool open_child(ebuckets *eb, struct ref *parent, uint64_t deadline)
 {
-    if (!parent || leaf - parent->node->children != 32 - __builtin_clz(parent->node->occupied))
-        return 1;
-    return leaf[-1].count < LEAF_MAX ? leaf[-1].count : LEAF_MAX;
+    struct ref *child = child_for(parent, deadline);
+    bool follows_last = digit_of(parent, deadline) == 32u - __builtin_clz(parent->node->occupied);
+    size_t expected = follows_last ? child[-1].count : 1;
+    bool is_one_tick = parent->shift == EB_BUCKET_KEY_PRECISION;
+
+    bool opened = is_one_tick && expected > LEAF_MAX
+                      ? eb_crowd_push_chunk(eb, child, deadline)
+                      : eb_leaf_resize(eb, child, expected < LEAF_MAX ? expected : LEAF_MAX);
+    if (!opened)
+        return false;
+    mark_occupied(parent, child);
+    if (follows_last)
+        set_shortcut(eb, deadline);
+    return true;
 }
 
 bool eb_make_room(ebuckets *eb, uint64_t deadline)
@@ -126,11 +157,9 @@ bool eb_make_room(ebuckets *eb, uint64_t deadline)
     }
     if (ref->count == LEAF_MAX)
         return eb_burst(eb, ref);
-    if (!eb_leaf_resize(eb, ref, ref->count ? ref->count + 1 : expected_size(parent, ref)))
-        return false;
-    if (parent)
-        mark_occupied(parent, ref);
-    return true;
+    if (parent && !ref->block)
+        return open_child(eb, parent, deadline);
+    return eb_leaf_resize(eb, ref, ref->count + 1);
 }
 
 /* ---- Shrinking ---- */
@@ -172,8 +201,9 @@ static void tidy(ebuckets *eb, struct ref *ref, uint64_t deadline)
 
     bool has_one_child = !(node->occupied & (node->occupied - 1));
     if (has_one_child) {
-        *ref = *first_child(ref, node->occupied);
-        eb_free(eb, node, sizeof *node);
+        struct ref only_child = *first_child(ref, node->occupied);
+        node->occupied = 0; /* so that the child is not freed with it */
+        replace(eb, ref, only_child);
     }
 }
 

@@ -14,21 +14,43 @@ static ALWAYS_INLINE bool replace_word(ebuckets *eb, eItem item, uint64_t word)
     return old_word;
 }
 
-/* Returns the word for the item, or 0 if its bucket is missing, sorted or full. */
-static ALWAYS_INLINE uint64_t try_to_store(ebuckets *eb, eItem item, uint64_t deadline)
+/* These three return the word for the item, or 0 if its bucket is missing, sorted or full. */
+
+static ALWAYS_INLINE uint64_t store_in(struct ref *bucket, eItem item, uint64_t deadline)
+{
+    if (!is_ordered(bucket))
+        return leaf_has_room(bucket) ? leaf_put(bucket, item, deadline) : 0;
+    if (bucket->kind == CROWD && crowd_has_room(bucket) && bucket->top->deadline == deadline)
+        return crowd_push(bucket, item);
+    return 0;
+}
+
+static ALWAYS_INLINE uint64_t store_by_shortcut(ebuckets *eb, eItem item, uint64_t deadline)
+{
+    const struct shortcut *shortcut = &annex_of(eb)->shortcut;
+    uint64_t word = store_in(shortcut->path[shortcut->last], item, deadline);
+    if (LIKELY(word)) {
+        eb->root.count++;
+        for (size_t i = shortcut->last; i--;)
+            shortcut->path[i]->count++;
+    }
+    return word;
+}
+
+static ALWAYS_INLINE uint64_t store_by_descent(ebuckets *eb, eItem item, uint64_t deadline)
 {
     struct place place = descend(&eb->root, deadline, +1);
-    struct ref *bucket = place.bucket;
-    if (!is_ordered(bucket)) {
-        /* If the last node covers the deadline then so do all those above it. */
-        if (LIKELY(leaf_has_room(bucket) && (!place.parent || node_covers(place.parent, deadline))))
-            return leaf_put(bucket, item, deadline);
-    } else if (bucket->kind == CROWD && crowd_has_room(bucket) &&
-               bucket->top->deadline == deadline) {
-        return crowd_push(bucket, item);
-    }
-    descend(&eb->root, deadline, -1);
-    return 0;
+    /* If the last node covers the deadline then so do all those above it. */
+    bool belongs = !place.parent || node_covers(place.parent, deadline);
+    uint64_t word = LIKELY(belongs) ? store_in(place.bucket, item, deadline) : 0;
+    if (UNLIKELY(!word))
+        descend(&eb->root, deadline, -1);
+    return word;
+}
+
+static inline bool has_shortcut(const ebuckets *eb, uint64_t deadline)
+{
+    return has_annex(eb) && deadline - annex_of(eb)->shortcut.first < annex_of(eb)->shortcut.span;
 }
 
 /* Out of line, so that the common case saves no registers for it. */
@@ -51,7 +73,8 @@ int ebAdd(ebuckets *eb, const eItem item, uint64_t expire)
     uint64_t deadline = expire | ((UINT64_C(1) << EB_BUCKET_KEY_PRECISION) - 1);
 
     /* The new slot comes first, so that a failure leaves the item its old one. */
-    uint64_t word = try_to_store(eb, item, deadline);
+    uint64_t word = has_shortcut(eb, deadline) ? store_by_shortcut(eb, item, deadline)
+                                               : store_by_descent(eb, item, deadline);
     if (UNLIKELY(!word))
         return make_room_and_add(eb, item, deadline);
     if (deadline < eb->earliest)

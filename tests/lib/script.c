@@ -119,7 +119,9 @@ void run_script(const uint8_t *bytes, size_t size)
     for (; size >= 4 && script.work < WORK_MAX; bytes += 4, size -= 4) {
         script.shape = bytes[1];
         script.random += bytes[3];
-        size_t repeats = 1 + below(&script, UINT64_C(1) << bytes[2] % 16);
+        /* Few values ask for over 2^10 repeats, or the fuzzer would spend all its time on them. */
+        unsigned repeat_bits = bytes[2] < 16 ? bytes[2] : bytes[2] % 11;
+        size_t repeats = 1 + below(&script, UINT64_C(1) << repeat_bits);
         run_operation(&script, bytes[0] % 16, repeats, bytes[3]);
     }
     model_free(script.model);

@@ -241,6 +241,7 @@ static void an_embedded_instance_allocates_only_slots_and_may_move(void)
     second = first;
     memset(&first, 0xff, sizeof first);
     eb = (ebuckets *)&second;
+    assert(ebAdd(eb, &items[1999], tick(2000)) == EB_OK && ebCheck(eb) == EB_OK);
     assert(ebExpire(eb, tick(1995), keep_going, NULL) == 1996 && heap.blocks == 1);
     ebDestroy(eb);
 }
