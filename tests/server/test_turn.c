@@ -1,0 +1,145 @@
+/* How the thread is shared when there is much to expire or free. The simulated clock moves with
+ * each reading, so a step of work has a fixed cost. */
+#include "sim.h"
+
+#include "engine/turn.h"
+
+enum { CROWD = 20000, STEP_US = 50 };
+
+static void load(struct sim *sim, const char *before, const char *after)
+{
+    for (int i = 0; i < CROWD; i++)
+        sim_run(sim, "%s%d%s", before, i, after);
+}
+
+static void load_dead_keys(struct sim *sim)
+{
+    load(sim, "SET k", " v PXAT 2000");
+    sim_set_clock(sim, 2001);
+    sim->us_a_reading = STEP_US;
+}
+
+static uint64_t expired_keys(const struct sim *sim)
+{
+    return sim->engine->store.stats.expired_keys;
+}
+
+static void a_mass_expiry_goes_in_slices_and_clients_are_served_between(void **state)
+{
+    struct sim *sim = *state;
+    load_dead_keys(sim);
+    while (engine_wake_time(sim->engine) == WAKE_AT_ONCE || !expired_keys(sim)) {
+        uint64_t before = expired_keys(sim);
+        engine_turn(sim->engine);
+        assert_in_range(expired_keys(sim) - before, 0, (250 / STEP_US) * TABLE_BATCH);
+        expect_reply(sim, "DBSIZE", ":0");
+    }
+    assert_int_equal(expired_keys(sim), CROWD);
+}
+
+static uint64_t requests_served_during_a_backlog(const char *effort)
+{
+    struct sim *sim = sim_new(1);
+    sim_run(sim, "CONFIG SET active-expire-effort %s", effort);
+    load_dead_keys(sim);
+    sim->us_a_reading = 10;
+    uint64_t before = sim->engine->stats.commands;
+    for (int i = 0; i < CROWD; i++)
+        sim_send(sim->client, "PING");
+    while (expired_keys(sim) < CROWD)
+        engine_turn(sim->engine);
+    uint64_t served = sim->engine->stats.commands - before;
+    sim_free(sim);
+    return served;
+}
+
+static void effort_sets_the_share_of_expiry_on_a_busy_server(void **state)
+{
+    (void)state;
+    uint64_t at_least_effort = requests_served_during_a_backlog("1");
+    uint64_t at_most_effort = requests_served_during_a_backlog("10");
+    assert_in_range(at_most_effort, 1, at_least_effort / 3);
+}
+
+static void a_write_waits_for_its_keys_backlog_and_reads_do_not(void **state)
+{
+    struct sim *sim = *state;
+    struct client *writer = sim_connect(sim);
+    load(sim, "HSETEX big PXAT 2000 FIELDS 1 f", " v");
+    sim_run(sim, "PEXPIRE big 60000");
+    sim_set_clock(sim, 2001);
+    sim->us_a_reading = STEP_US;
+
+    sim_send(writer, "HSET big f1 new\nPTTL big");
+    sim_send(sim->client, "HLEN big\nEXISTS big\nHGET big f19999\nDBSIZE");
+    engine_turn(sim->engine);
+    expect_output(sim, sim->client, ":0 :0 nil :0");
+    expect_output(sim, writer, "");
+
+    sim_advance_to(sim, 2500);
+    expect_output(sim, writer, ":1 :-1");
+    assert_int_equal(sim->engine->store.stats.expired_members, CROWD);
+}
+
+static void counts_wait_for_many_dead_collections_and_stay_exact(void **state)
+{
+    struct sim *sim = *state;
+    load(sim, "HSETEX h", " PXAT 2000 FIELDS 1 f v");
+    sim_run(sim, "HSET h7 lasting v");
+    sim_set_clock(sim, 2001);
+    sim->us_a_reading = STEP_US;
+    sim_send(sim->client, "DBSIZE\nRANDOMKEY");
+    engine_turn(sim->engine);
+    expect_output(sim, sim->client, "");
+    sim_advance_to(sim, 2500);
+    expect_output(sim, sim->client, ":1 \"h7\"");
+}
+
+static void flushed_data_is_gone_at_once_and_freed_in_slices(void **state)
+{
+    struct sim *sim = *state;
+    load(sim, "SET k", " v PX 5");
+    load(sim, "HSETEX big PX 5 FIELDS 1 f", " v");
+    expect_reply(sim, "FLUSHALL\nDBSIZE", "+OK :0");
+    sim->us_a_reading = STEP_US;
+    engine_turn(sim->engine);
+    assert_true(sim->engine->store.graveyard.count > 0);
+    sim_advance_to(sim, 2000);
+    assert_int_equal(sim->engine->store.graveyard.count, 0);
+    assert_int_equal(expired_keys(sim), 0);
+}
+
+static void a_client_that_does_not_read_is_held_back_and_then_finishes(void **state)
+{
+    struct sim *sim = *state;
+    expect_reply(sim, "SETRANGE large 999999 x", ":1000000");
+    for (int i = 0; i < 20; i++)
+        sim_send(sim->client, "GET large\nINCR served");
+    struct client *other = sim_connect(sim);
+    sim_serve(sim);
+    expect_reply_as(sim, other, "GET served", "\"4\"");
+    for (int round = 0; round < 4; round++) {
+        sim_read(sim, sim->client);
+        sim_serve(sim);
+    }
+    expect_reply_as(sim, other, "GET served", "\"20\"");
+}
+
+static void a_stranger_is_refused_unless_protected_mode_is_off(void **state)
+{
+    struct sim *sim = *state;
+    const struct peer stranger = {"elsewhere", "server", .is_local = false};
+    struct client *refused = client_new(sim->engine, &stranger, NULL);
+    expect_within(sim_run_as(sim, refused, "SET k v"), "-DENIED");
+    assert_int_equal(refused->state, CLIENT_CLOSING);
+    expect_reply(sim, "EXISTS k\nCONFIG SET protected-mode no", ":0 +OK");
+    expect_reply_as(sim, client_new(sim->engine, &stranger, NULL), "SET k v", "+OK");
+}
+
+SUITE(turn, SIM_TEST(a_mass_expiry_goes_in_slices_and_clients_are_served_between),
+      cmocka_unit_test(effort_sets_the_share_of_expiry_on_a_busy_server),
+      SIM_TEST(a_write_waits_for_its_keys_backlog_and_reads_do_not),
+      SIM_TEST(counts_wait_for_many_dead_collections_and_stay_exact),
+      SIM_TEST(flushed_data_is_gone_at_once_and_freed_in_slices),
+      SIM_TEST(a_client_that_does_not_read_is_held_back_and_then_finishes),
+      SIM_TEST(a_stranger_is_refused_unless_protected_mode_is_off))
