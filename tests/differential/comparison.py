@@ -74,7 +74,8 @@ class Side:
         self.clients[name] = self.server.connect()
 
     def send(self, request):
-        self.clients[request.client].write(encode(*request.words) + PING_MARK)
+        requests = (encode(*words) for words in (request.words, *request.sequel))
+        self.clients[request.client].write(b"".join(requests) + PING_MARK)
 
     def outcome(self, request, view):
         client = self.clients[request.client]

@@ -2,7 +2,8 @@
 
 An example proves that a difference still exists: requests separated by ";", then what each server
 makes of the last one, as replies and "#" and event names, with their fields if there are several.
-Redis runs it with its background expiry off, and SLEEP lets a deadline of 1 ms pass.
+Redis runs it with its background expiry off, and SLEEP lets a deadline of 1 ms pass. Requests
+joined by "&" are sent together, and count as one.
 
 Where random commands can meet a difference, `blur` removes it from the outcome of both servers,
 or else `avoid` keeps such requests from being sent. Prefer the first: it hides less.
@@ -106,6 +107,14 @@ DIFFERENCES = [
     Difference("HDEL on a dead field", f"{DEAD_FIELD}; HDEL h dead", ":0", ":1 # hdel"),
     Difference(
         "Reading a dead last field", f"{DEAD_HASH}; HGET h dead", r"\$ # keymiss", r"\$ # del"
+    ),
+    Difference(
+        "WATCH on a key whose field dies",
+        "HSET h live 1; HSETEX h PX 300 FIELDS 1 dying 1; WATCH h; "
+        + "SLEEP; " * 16
+        + "MULTI & EXEC",
+        r"\+b'OK' \*",
+        r"\+b'OK' \*\[\]",
     ),
     # Commands.
     Difference(

@@ -12,18 +12,26 @@ class Generator(NamedTuple):
     view: Callable  # what of a reply must match: see views.py
     client: str  # the connection that sends it: "main" or "subscriber"
     damaged: bool  # whether words are sometimes dropped, repeated or added
+    sequel: Callable | None  # (Dice) -> requests that must follow at once, such as up to an EXEC
 
 
 GENERATORS: dict[str, Generator] = {}
 
 
 def command(
-    names, arguments=lambda dice: [], *, weight=1, view=views.exact, client="main", damaged=True
+    names,
+    arguments=lambda dice: [],
+    *,
+    weight=1,
+    view=views.exact,
+    client="main",
+    damaged=True,
+    sequel=None,
 ):
     """Registers one generator for each of the space-separated `names`, such as "config|get"."""
     for name in names.split():
         assert name not in GENERATORS, f"{name} has two generators"
-        GENERATORS[name] = Generator(arguments, weight, view, client, damaged)
+        GENERATORS[name] = Generator(arguments, weight, view, client, damaged, sequel)
 
 
 def name_of(words):

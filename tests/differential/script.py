@@ -15,15 +15,17 @@ STRAY_WORDS = ["junk", "", "NX", "GET", "KEEPTTL", "PERSIST", "FIELDS", "COUNT"]
 class Step(NamedTuple):
     words: list[bytes]
     client: str = "main"
+    sequel: tuple[list[bytes], ...] = ()
 
     def __str__(self):
         """As redis-cli would read it."""
-        line = " ".join(map(quoted, self.words))
+        line = "; ".join(" ".join(map(quoted, words)) for words in (self.words, *self.sequel))
         return line if self.client == "main" else f"({self.client}) {line}"
 
 
-def step(*words, client="main"):
-    return Step([to_bytes(word) for word in words], client)
+def step(*words, client="main", sequel=()):
+    first, *rest = ([to_bytes(word) for word in request] for request in (words, *sequel))
+    return Step(first, client, tuple(rest))
 
 
 def quoted(word):
@@ -56,7 +58,8 @@ def random_steps(seed, count):
         words = [*map(dice.cased, name.split("|")), *generator.arguments(dice)]
         if generator.damaged and dice.chance(0.08):
             words = damage(dice, words)
-        candidate = step(*words, client=generator.client)
+        sequel = generator.sequel(dice) if generator.sequel else ()
+        candidate = step(*words, client=generator.client, sequel=sequel)
         if not is_avoided(candidate.words):
             steps.append(candidate)
     return steps

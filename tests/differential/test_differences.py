@@ -30,7 +30,8 @@ def test_the_example_shows_the_difference(comparison, reference, difference):
             time.sleep(0.02)
             # Collects the events of whatever has expired by now.
             request = "DBSIZE"
-        ours, redis = map(summary, comparison.play(step(*shlex.split(request))))
+        words, *sequel = map(shlex.split, request.split(" & "))
+        ours, redis = map(summary, comparison.play(step(*words, sequel=sequel)))
     assert re.fullmatch(difference.ours, ours)
     assert re.fullmatch(difference.redis, redis)
     assert ours != redis
