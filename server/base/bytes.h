@@ -61,6 +61,13 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
     return memcmp(a.data, b.data, a.len) == 0;
 }
 
+/* As memcmp; a prefix comes first. */
+static inline int bytes_compare(struct bytes a, struct bytes b)
+{
+    int order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
+    return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
 static inline bool bytes_start_with(struct bytes text, struct bytes prefix)
 {
     return text.len >= prefix.len && memcmp(text.data, prefix.data, prefix.len) == 0;

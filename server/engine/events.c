@@ -139,6 +139,7 @@ void events_announce(struct engine *engine, const struct change *change)
         start(&event, BYTES("__keyevent@"), event.name);
         publish(&event, event.key);
     }
-    if (change->kind >= MEMBERS_WRITTEN)
+    /* As in Redis, a plain write names its members only in a hash. */
+    if (change->kind >= (change->type == TYPE_HASH ? MEMBERS_WRITTEN : MEMBERS_DELETED))
         announce_members(&event, flags);
 }

@@ -2,16 +2,38 @@
 
 #include "base/memory.h"
 #include "store/graveyard.h"
+#include "store/score.h"
 #include "store/timing.h"
+
+enum { NODES_FREED_A_STEP = 256 };
 
 static struct member member_in(struct entry *entry, uint64_t hash)
 {
     return (struct member){entry_name(entry), entry_value(entry), entry, hash};
 }
 
-struct large_members *large_new(struct chance *chance)
+static double score_in(const struct entry *entry)
 {
-    struct large_members *large = mem_alloc(sizeof *large);
+    return score_unpack(entry_value(entry));
+}
+
+static void enter_order(struct large_members *large, struct entry *entry)
+{
+    if (large->order.root)
+        order_insert(&large->order, score_in(entry), entry);
+}
+
+static void leave_order(struct large_members *large, const struct entry *entry)
+{
+    if (large->order.root)
+        order_remove(&large->order, score_in(entry), entry);
+}
+
+struct large_members *large_new(struct chance *chance, bool is_sorted)
+{
+    struct large_members *large = mem_zalloc(sizeof *large);
+    if (is_sorted)
+        order_init(&large->order);
     table_init(&large->table, chance);
     large->deadlines = timing_new(OWN_WORD);
     return large;
@@ -25,9 +47,19 @@ static void adopt(const struct member *member, void *copy)
 static void *clone(const void *value)
 {
     const struct large_members *large = value;
-    struct large_members *copy = large_new(large->table.chance);
+    struct large_members *copy = large_new(large->table.chance, large->order.root);
     large_walk(large, adopt, copy);
     return copy;
+}
+
+static bool free_some_of_order(void *remains, struct graveyard *graveyard)
+{
+    (void)graveyard;
+    struct large_members *large = remains;
+    if (order_dismantle(&large->order, NODES_FREED_A_STEP))
+        return false;
+    mem_free(large);
+    return true;
 }
 
 static void release(void *value, struct graveyard *graveyard)
@@ -35,18 +67,21 @@ static void release(void *value, struct graveyard *graveyard)
     struct large_members *large = value;
     graveyard_add_table(graveyard, &large->table);
     graveyard_add_index(graveyard, large->deadlines);
-    mem_free(large);
+    if (large->order.root)
+        graveyard_add(graveyard, large, free_some_of_order);
+    else
+        mem_free(large);
 }
 
 static size_t memory(const void *value)
 {
-    enum { SAMPLES = 32, TABLE_BYTES_AN_ENTRY = 10, INDEX_BYTES_AN_ENTRY = 7 };
+    enum { SAMPLES = 32, TABLE_BYTES_AN_ENTRY = 10, INDEX_BYTES_AN_ENTRY = 7, ORDER_BYTES_AN_ENTRY = 24 };
     const struct large_members *large = value;
     size_t sampled = 0;
     for (int i = 0; i < SAMPLES; i++)
         sampled += entry_memory(table_random(&large->table)) + TABLE_BYTES_AN_ENTRY;
     return sizeof *large + sampled * large->table.count / SAMPLES +
-           ebSize(large->deadlines) * INDEX_BYTES_AN_ENTRY;
+           ebSize(large->deadlines) * INDEX_BYTES_AN_ENTRY + (large->order.root ? large->table.count * ORDER_BYTES_AN_ENTRY : 0);
 }
 
 const struct large_value_ops large_members_ops = {clone, release, memory};
@@ -84,7 +119,40 @@ static void visit_entry(struct entry *entry, void *context)
 
 void large_walk(const struct large_members *large, member_visitor *visit, void *context)
 {
-    table_walk(&large->table, visit_entry, &(struct visit){visit, context});
+    if (large->order.root)
+        large_walk_range(large, (struct rank_range){0, large->table.count}, false, visit, context);
+    else
+        table_walk(&large->table, visit_entry, &(struct visit){visit, context});
+}
+
+static int visit_item(eItem entry, void *visit)
+{
+    visit_entry(entry, visit);
+    return EB_CONTINUE;
+}
+
+void large_walk_due(const struct large_members *large, uint64_t until, member_visitor *visit,
+                    void *context)
+{
+    ebWalk(large->deadlines, until, visit_item, &(struct visit){visit, context});
+}
+
+size_t large_position(const struct large_members *large, const struct member *member)
+{
+    return order_rank(&large->order, score_unpack(member->value), member->place);
+}
+
+void large_walk_range(const struct large_members *large, struct rank_range range, bool downwards,
+                      member_visitor *visit, void *context)
+{
+    struct order_run run;
+    for (size_t left = range.count; left; left -= run.count) {
+        size_t next = range.first + (downwards ? left - 1 : range.count - left);
+        order_read(&large->order, next, left, downwards, &run);
+        for (size_t i = 0; i < run.count; i++)
+            visit_entry(run.entries[downwards ? run.count - 1 - i : i],
+                        &(struct visit){visit, context});
+    }
 }
 
 uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t count,
@@ -99,6 +167,7 @@ void large_add(struct large_members *large, uint64_t hash, struct bytes name, st
     struct entry *entry = entry_new(name, deadline != NO_DEADLINE, value.len);
     memcpy(entry_data(entry), value.data, value.len);
     table_insert(&large->table, hash, entry);
+    enter_order(large, entry);
     timing_set(large->deadlines, entry, OWN_WORD, deadline);
 }
 
@@ -121,22 +190,56 @@ static struct entry *reshape(struct large_members *large, const struct member *m
     return entry;
 }
 
+/* Then the entry may move, which it must not do while it is in the tree. */
+static bool gains_word(const struct member *member, uint64_t deadline)
+{
+    return deadline != NO_DEADLINE && !((const struct entry *)member->place)->word_count;
+}
+
 void large_update(struct large_members *large, const struct member *member, struct bytes value,
                   uint64_t deadline)
 {
-    memcpy(entry_data(reshape(large, member, value.len, deadline)), value.data, value.len);
+    bool reorders = large->order.root &&
+                    (gains_word(member, deadline) || !bytes_equal(value, member->value));
+    if (reorders)
+        leave_order(large, member->place);
+    struct entry *entry = reshape(large, member, value.len, deadline);
+    memcpy(entry_data(entry), value.data, value.len);
+    if (reorders)
+        enter_order(large, entry);
 }
 
 void large_set_deadline(struct large_members *large, const struct member *member, uint64_t deadline)
 {
-    reshape(large, member, member->value.len, deadline);
+    bool may_move = gains_word(member, deadline);
+    if (may_move)
+        leave_order(large, member->place);
+    struct entry *entry = reshape(large, member, member->value.len, deadline);
+    if (may_move)
+        enter_order(large, entry);
 }
 
 void large_remove(struct large_members *large, const struct member *member)
 {
     timing_set(large->deadlines, member->place, OWN_WORD, NO_DEADLINE);
     table_remove(&large->table, member->hash, member->place);
+    leave_order(large, member->place);
     entry_free(member->place);
+}
+
+void large_remove_range(struct large_members *large, struct rank_range range)
+{
+    struct order_run run;
+    for (size_t left = range.count; left; left -= run.count) {
+        order_take(&large->order, range.first, left, &run);
+        for (size_t i = 0; i < run.count; i++)
+            timing_prefetch(large->deadlines, run.entries[i], OWN_WORD);
+        table_remove_batch(&large->table, run.entries, run.count);
+        for (size_t i = 0; i < run.count; i++) {
+            timing_set(large->deadlines, run.entries[i], OWN_WORD, NO_DEADLINE);
+            entry_free(run.entries[i]);
+        }
+    }
 }
 
 size_t large_remove_due(struct large_members *large, uint64_t until, size_t most,
@@ -148,6 +251,7 @@ size_t large_remove_due(struct large_members *large, uint64_t until, size_t most
         table_remove_batch(&large->table, entries, count);
         for (size_t i = 0; i < count; i++) {
             visit_entry(entries[i], &(struct visit){visit, context});
+            leave_order(large, entries[i]);
             entry_free(entries[i]);
         }
         removed += count;

@@ -1,6 +1,8 @@
-/* The large form of a collection: an entry for each member, in a table and an index of its own. */
+/* The large form of a collection: an entry for each member, in a table and an index of its own,
+ * and for a sorted set in a tree as well. */
 #pragma once
 
+#include "ds/order_tree.h"
 #include "ds/table.h"
 #include "store/deadline.h"
 #include "store/member.h"
@@ -9,11 +11,12 @@
 struct large_members {
     struct table table;
     ebuckets *deadlines;
+    struct order_tree order; /* with no root unless this is a sorted set */
 };
 
 extern const struct large_value_ops large_members_ops;
 
-struct large_members *large_new(struct chance *chance);
+struct large_members *large_new(struct chance *chance, bool is_sorted);
 
 uint64_t large_deadline(const struct member *member);
 /* Sets `member->hash` even if the name is absent. */
@@ -22,6 +25,12 @@ struct member large_random(const struct large_members *large);
 void large_walk(const struct large_members *large, member_visitor *visit, void *context);
 uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t count,
                     member_visitor *visit, void *context);
+void large_walk_due(const struct large_members *large, uint64_t until, member_visitor *visit,
+                    void *context);
+/* These two are for a sorted set. A position counts its members from 0, the dead included. */
+size_t large_position(const struct large_members *large, const struct member *member);
+void large_walk_range(const struct large_members *large, struct rank_range range, bool downwards,
+                      member_visitor *visit, void *context);
 
 /* The name must be absent. */
 void large_add(struct large_members *large, uint64_t hash, struct bytes name, struct bytes value,
@@ -36,6 +45,7 @@ void large_set_deadline(struct large_members *large, const struct member *member
                         uint64_t deadline);
 void large_remove(struct large_members *large, const struct member *member);
 
+void large_remove_range(struct large_members *large, struct rank_range range);
 /* Removes up to `most` members with deadline <= `until`, after showing each to `visit`. */
 size_t large_remove_due(struct large_members *large, uint64_t until, size_t most,
                         member_visitor *visit, void *context);

@@ -5,10 +5,15 @@
 
 /* Good until the collection is written. */
 struct member {
-    struct bytes name, value;
+    struct bytes name, value; /* a set has empty values; for a sorted set see score.h */
     void *place;   /* its record in the small form, its entry in the large */
     uint64_t hash; /* in the large form, after a search by name */
 };
 
 /* A visitor must not write to the collection. */
 typedef void member_visitor(const struct member *member, void *context);
+
+/* Consecutive members of a sorted set. */
+struct rank_range {
+    size_t first, count;
+};

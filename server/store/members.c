@@ -2,6 +2,7 @@
 
 #include "store/large_members.h"
 #include "store/placement.h"
+#include "store/ranks.h"
 #include "store/small_members.h"
 #include "store/timing.h"
 
@@ -42,59 +43,59 @@ uint64_t members_deadline(const struct key *key, const struct member *member)
     return key->entry->large ? large_deadline(member) : small_deadline(member);
 }
 
-static bool is_hidden(const struct key *key, const struct member *member)
+bool members_is_hidden(const struct key *key, const struct member *member)
 {
     return key->backlog && members_deadline(key, member) < key->db->store->now;
 }
 
 bool members_get(const struct key *key, struct bytes name, struct member *member)
 {
+    member->place = NULL;
     if (!key->entry)
         return false;
     struct large_members *large = large_of(key->entry);
-    return (large ? large_find(large, name, member) : small_find(key->entry, name, member)) &&
-           !is_hidden(key, member);
+    if ((large ? large_find(large, name, member) : small_find(key->entry, name, member)) &&
+        members_is_hidden(key, member))
+        member->place = NULL;
+    return member->place;
 }
 
-struct filter {
-    const struct key *key;
-    member_visitor *visit;
-    void *context;
-};
-
-static void visit_unless_hidden(const struct member *member, void *context)
+void members_visit_unless_hidden(const struct member *member, void *member_filter)
 {
-    const struct filter *filter = context;
-    if (!is_hidden(filter->key, member))
+    const struct member_filter *filter = member_filter;
+    if (!members_is_hidden(filter->key, member))
         filter->visit(member, filter->context);
 }
 
 void members_walk(const struct key *key, member_visitor *visit, void *context)
 {
-    struct filter filter = {key, visit, context};
+    struct member_filter filter = {key, visit, context};
     if (key->entry && key->entry->large)
-        large_walk(large_of(key->entry), visit_unless_hidden, &filter);
+        large_walk(large_of(key->entry), members_visit_unless_hidden, &filter);
     else if (key->entry)
-        small_walk(key->entry, visit_unless_hidden, &filter);
+        small_walk(key->entry, members_visit_unless_hidden, &filter);
 }
 
 uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
                       void *context)
 {
     if (key->entry && key->entry->large)
-        return large_scan(large_of(key->entry), cursor, count, visit_unless_hidden,
-                          &(struct filter){key, visit, context});
+        return large_scan(large_of(key->entry), cursor, count, members_visit_unless_hidden,
+                          &(struct member_filter){key, visit, context});
     members_walk(key, visit, context);
     return 0;
 }
 
 /* ---- Writing ---- */
 
+static uint64_t earliest_held(const struct entry *entry)
+{
+    return entry->large ? ebNextExpire(large_of(entry)->deadlines) : small_earliest(entry);
+}
+
 static void index_by_earliest(struct key *key)
 {
-    struct large_members *large = large_of(key->entry);
-    place_members_deadline(key,
-                           large ? ebNextExpire(large->deadlines) : small_earliest(key->entry));
+    place_members_deadline(key, earliest_held(key->entry));
 }
 
 /* Keeps the key's place in the index after one member's deadline went from `old` to `new`. */
@@ -116,40 +117,47 @@ static void adopt_record(const struct member *member, void *large)
 
 static void enlarge(struct key *key)
 {
-    struct large_members *large = large_new(key->db->store->chance);
+    struct large_members *large = large_new(key->db->store->chance, key->entry->type == TYPE_ZSET);
     small_walk(key->entry, adopt_record, large);
     place_reshape(key, 0, sizeof(void *));
     entry_set_pointer(key->entry, large);
     key->entry->large = true;
 }
 
-bool members_put(struct key *key, enum type type, struct bytes name, struct bytes value,
-                 uint64_t deadline)
+void members_put_over(struct key *key, enum type type, struct member *old, struct bytes name,
+                      struct bytes value, uint64_t deadline)
 {
     if (!key->entry) {
         small_create(key, type);
         record(key, KEY_CREATED);
     }
-    struct member old;
-    bool is_new = !members_get(key, name, &old);
+    bool is_new = !old->place;
     if (!key->entry->large && !small_fits(key->entry, is_new, name, value)) {
         enlarge(key);
-        members_get(key, name, &old);
+        members_get(key, name, old);
     }
     record_member(key, MEMBERS_WRITTEN, name);
     if (deadline <= MEMBER_DEADLINE_MAX)
         record_member(key, MEMBERS_TIMED, name);
 
-    uint64_t old_deadline = is_new ? NO_DEADLINE : members_deadline(key, &old);
+    uint64_t old_deadline = is_new ? NO_DEADLINE : members_deadline(key, old);
     if (deadline == KEEP_DEADLINE)
         deadline = old_deadline;
     if (!key->entry->large)
-        small_put(key, is_new ? NULL : &old, name, value, deadline);
+        small_put(key, is_new ? NULL : old, name, value, deadline);
     else if (is_new)
-        large_add(large_of(key->entry), old.hash, name, value, deadline);
+        large_add(large_of(key->entry), old->hash, name, value, deadline);
     else
-        large_update(large_of(key->entry), &old, value, deadline);
+        large_update(large_of(key->entry), old, value, deadline);
     follow_deadline(key, old_deadline, deadline);
+}
+
+bool members_put(struct key *key, enum type type, struct bytes name, struct bytes value,
+                 uint64_t deadline)
+{
+    struct member old;
+    bool is_new = !members_get(key, name, &old);
+    members_put_over(key, type, &old, name, value, deadline);
     return is_new;
 }
 
@@ -188,6 +196,36 @@ void members_set_deadline(struct key *key, const struct member *member, uint64_t
 void members_remove(struct key *key, const struct member *member)
 {
     remove_as(key, member, MEMBERS_REMOVED);
+}
+
+void members_clear(struct key *key)
+{
+    record(key, KEY_WRITTEN);
+    key_delete(key);
+}
+
+static void record_removed(const struct member *member, void *key)
+{
+    record_member(key, MEMBERS_REMOVED, member->name);
+}
+
+void members_remove_ranks(struct key *key, struct rank_range range)
+{
+    if (!range.count)
+        return;
+    if (range.count == count_held(key->entry)) {
+        members_clear(key);
+        return;
+    }
+    if (key->db->store->changes.wanted)
+        ranks_walk(key, range, false, record_removed, key);
+    if (key->entry->large)
+        large_remove_range(large_of(key->entry), range);
+    else
+        small_remove_range(key, range);
+    uint64_t earliest = timing_get(key->entry, MEMBERS_WORD);
+    if (earliest != NO_DEADLINE && earliest != earliest_held(key->entry))
+        index_by_earliest(key);
 }
 
 static void record_expired(const struct member *member, void *key)

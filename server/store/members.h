@@ -6,6 +6,7 @@
 #include "store/member.h"
 
 size_t members_count(const struct key *key);
+/* If the name is absent, `member->place` is NULL. */
 bool members_get(const struct key *key, struct bytes name, struct member *member);
 uint64_t members_deadline(const struct key *key, const struct member *member);
 void members_walk(const struct key *key, member_visitor *visit, void *context);
@@ -16,12 +17,29 @@ uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, memb
 /* Returns whether the member is new. `deadline` is ahead, NO_DEADLINE or KEEP_DEADLINE. */
 bool members_put(struct key *key, enum type type, struct bytes name, struct bytes value,
                  uint64_t deadline);
+/* The same with no second search: `old` is what members_get has just made of the name. */
+void members_put_over(struct key *key, enum type type, struct member *old, struct bytes name,
+                      struct bytes value, uint64_t deadline);
 /* These two take a member from members_get. NO_DEADLINE makes it last, and a deadline that has
  * come removes it. */
 void members_set_deadline(struct key *key, const struct member *member, uint64_t deadline);
 void members_remove(struct key *key, const struct member *member);
+/* For a sorted set. */
+void members_remove_ranks(struct key *key, struct rank_range range);
+/* Removes them all, and leaves the freeing for later. The key must be present. */
+void members_clear(struct key *key);
 
 /* Inside the store. */
+
+bool members_is_hidden(const struct key *key, const struct member *member);
+
+struct member_filter {
+    const struct key *key;
+    member_visitor *visit;
+    void *context;
+};
+
+void members_visit_unless_hidden(const struct member *member, void *member_filter);
 
 size_t members_count_due(const struct entry *entry, uint64_t until);
 size_t members_count_live(const struct entry *entry, uint64_t now);

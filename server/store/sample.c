@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "ds/map.h"
 #include "store/large_members.h"
+#include "store/small_members.h"
 
 enum { TRIAL_PICKS = 64, PICK_OVERHEAD = 16, AFFORDABLE_BYTES = 1 << 30 };
 
@@ -19,18 +20,24 @@ static struct member *list_members(const struct key *key, size_t total)
     return list;
 }
 
-/* Whether drawing from the table until `count` picks suit beats listing every member. */
+/* Whether drawing until `count` picks suit beats listing every member. */
 static bool should_draw(const struct key *key, size_t count, size_t total)
 {
-    return key->entry->large && count < total / 4 &&
+    if (!key->entry->large)
+        return count == 1;
+    return count < total / 4 &&
            total > ((struct large_members *)entry_pointer(key->entry))->table.count / 4096;
 }
 
 static struct member draw_live(const struct key *key)
 {
+    const struct entry *entry = key->entry;
     for (;;) {
-        struct member member = large_random(entry_pointer(key->entry));
-        if (!key->backlog || large_deadline(&member) >= key->db->store->now)
+        struct member member =
+            entry->large
+                ? large_random(entry_pointer(entry))
+                : small_at(entry, chance_below(key->db->store->chance, small_count(entry)));
+        if (!members_is_hidden(key, &member))
             return member;
     }
 }
@@ -88,6 +95,8 @@ void sample_distinct(const struct key *key, size_t count, member_visitor *visit,
     size_t total = members_count(key);
     if (count == total) {
         members_walk(key, visit, context);
+    } else if (count == 1) {
+        sample_with_repeats(key, 1, visit, context);
     } else if (should_draw(key, count, total)) {
         draw_distinct(key, count, visit, context);
     } else {
@@ -98,5 +107,21 @@ void sample_distinct(const struct key *key, size_t count, member_visitor *visit,
             *pick = list[--total];
         }
         mem_free(list);
+    }
+}
+
+void sample_pop(struct key *key, size_t count, member_visitor *visit, void *context)
+{
+    if (count == members_count(key)) {
+        members_walk(key, visit, context);
+        members_clear(key);
+        return;
+    }
+    while (count--) {
+        struct member member = draw_live(key);
+        visit(&member, context);
+        if (key->entry->large)
+            member.hash = chance_hash(key->db->store->chance, member.name);
+        members_remove(key, &member);
     }
 }

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "store/placement.h"
+#include "store/score.h"
 #include "store/timing.h"
 
 enum {
@@ -10,7 +11,8 @@ enum {
     TIMED = 0x80,
     MAX_NAME = TIMED - 1,
     MAX_VALUE = 255,
-    MAX_COUNT = 512, /* as in Redis, where programs count on such a hash being compact */
+    MAX_RECORD = HEAD_SIZE + MAX_NAME + MAX_VALUE + U48_SIZE,
+    SHORT_COUNT_MAX = 128, /* of a sorted set, or a set of other than integers */
     MAX_SIZE = 64 * 1024,
 };
 
@@ -57,10 +59,43 @@ void small_create(struct key *key, enum type type)
     set_count(key->entry, 0);
 }
 
+struct entry *small_build(struct bytes key_name, size_t count, size_t text_size, char **first)
+{
+    struct entry *entry = entry_new(key_name, 0, COUNT_SIZE + count * HEAD_SIZE + text_size);
+    set_count(entry, count);
+    *first = records_of(entry).at;
+    return entry;
+}
+
+bool small_is_numeral(struct bytes name)
+{
+    int64_t value;
+    return bytes_to_i64(name, &value);
+}
+
+int small_compare_numerals(struct bytes a, struct bytes b)
+{
+    bool a_negative = a.len && a.data[0] == '-', b_negative = b.len && b.data[0] == '-';
+    if (a_negative != b_negative)
+        return b_negative - a_negative;
+    int order = (a.len > b.len) - (a.len < b.len);
+    for (size_t i = 0; !order && i < a.len; i++)
+        order = a.data[i] - b.data[i];
+    return a_negative ? -order : order;
+}
+
+bool small_takes(enum type type, size_t count, struct bytes name, struct bytes value)
+{
+    if (name.len > MAX_NAME || value.len > MAX_VALUE || count > SMALL_COUNT_MAX)
+        return false;
+    return count <= SHORT_COUNT_MAX || type == TYPE_HASH ||
+           (type == TYPE_SET && small_is_numeral(name));
+}
+
 bool small_fits(const struct entry *entry, bool is_new, struct bytes name, struct bytes value)
 {
-    return name.len <= MAX_NAME && value.len <= MAX_VALUE &&
-           small_count(entry) + is_new <= MAX_COUNT && entry_value_len(entry) <= MAX_SIZE;
+    return small_takes(entry->type, small_count(entry) + is_new, name, value) &&
+           entry_value_len(entry) <= MAX_SIZE;
 }
 
 size_t small_count(const struct entry *entry)
@@ -110,6 +145,53 @@ void small_walk(const struct entry *entry, member_visitor *visit, void *context)
     }
 }
 
+static char *skip(char *record, size_t count)
+{
+    while (count--)
+        record += record_size(record);
+    return record;
+}
+
+struct member small_at(const struct entry *entry, size_t position)
+{
+    return record_member_at(skip(records_of(entry).at, position));
+}
+
+size_t small_position(const struct entry *entry, const struct member *member)
+{
+    size_t position = 0;
+    for (const char *at = records_of(entry).at; at != member->place; at += record_size(at))
+        position++;
+    return position;
+}
+
+static bool precedes(char *record, const struct order_bound *bound)
+{
+    struct member member = record_member_at(record);
+    return order_precedes(score_unpack(member.value), member.name, bound);
+}
+
+size_t small_count_before(const struct entry *entry, const struct order_bound *bound)
+{
+    size_t count = 0;
+    for (struct records r = records_of(entry); r.at < r.end && precedes(r.at, bound);
+         r.at += record_size(r.at))
+        count++;
+    return count;
+}
+
+void small_walk_range(const struct entry *entry, struct rank_range range, bool downwards,
+                      member_visitor *visit, void *context)
+{
+    char *records[SHORT_COUNT_MAX], *at = skip(records_of(entry).at, range.first);
+    for (size_t i = 0; i < range.count; i++, at += record_size(at))
+        records[i] = at;
+    for (size_t i = 0; i < range.count; i++) {
+        struct member member = record_member_at(records[downwards ? range.count - 1 - i : i]);
+        visit(&member, context);
+    }
+}
+
 static size_t offset_of(const struct key *key, const void *inside)
 {
     return (size_t)((const char *)inside - entry_data(key->entry));
@@ -135,18 +217,58 @@ static void write_deadline(char *record, char *after_value, uint64_t deadline)
         store_u48(after_value, deadline);
 }
 
+char *small_write(char *record, struct bytes name, struct bytes value)
+{
+    record[0] = (char)name.len;
+    record[1] = (char)value.len;
+    return mempcpy(mempcpy(record + HEAD_SIZE, name.data, name.len), value.data, value.len);
+}
+
+/* The first of the other records that belongs after this one, or their end. */
+static char *successor_of(const struct entry *entry, char *record)
+{
+    struct member member = record_member_at(record);
+    struct records r = records_of(entry);
+    if (entry->type == TYPE_ZSET) {
+        struct order_bound bound = {score_unpack(member.value), member.name, BY_BOTH, true};
+        while (r.at < r.end && precedes(r.at, &bound))
+            r.at += record_size(r.at);
+    } else {
+        while (r.at < r.end &&
+               small_compare_numerals(record_member_at(r.at).name, member.name) <= 0)
+            r.at += record_size(r.at);
+    }
+    return r.at;
+}
+
+static void move_into_order(const struct entry *entry, char *record)
+{
+    char *successor = successor_of(entry, record), held[MAX_RECORD];
+    size_t size = record_size(record);
+    if (successor == record + size)
+        return;
+    memcpy(held, record, size);
+    if (successor < record) {
+        memmove(successor + size, successor, (size_t)(record - successor));
+        memcpy(successor, held, size);
+    } else {
+        memmove(record, record + size, (size_t)(successor - record) - size);
+        memcpy(successor - size, held, size);
+    }
+}
+
 void small_put(struct key *key, const struct member *old, struct bytes name, struct bytes value,
                uint64_t deadline)
 {
     size_t offset = old ? offset_of(key, old->place) : entry_value_len(key->entry);
     char *record = splice(key, deadline, offset, old ? record_size(old->place) : 0,
                           HEAD_SIZE + name.len + value.len);
-    record[0] = (char)name.len;
-    record[1] = (char)value.len;
-    char *end = mempcpy(mempcpy(record + HEAD_SIZE, name.data, name.len), value.data, value.len);
-    write_deadline(record, end, deadline);
+    write_deadline(record, small_write(record, name, value), deadline);
     if (!old)
         set_count(key->entry, small_count(key->entry) + 1);
+    if (key->entry->type == TYPE_ZSET ||
+        (key->entry->type == TYPE_SET && !old && small_is_numeral(name)))
+        move_into_order(key->entry, record);
 }
 
 void small_set_deadline(struct key *key, const struct member *member, uint64_t deadline)
@@ -161,6 +283,13 @@ void small_remove(struct key *key, const struct member *member)
 {
     set_count(key->entry, small_count(key->entry) - 1);
     place_splice(key, 0, offset_of(key, member->place), record_size(member->place), 0);
+}
+
+void small_remove_range(struct key *key, struct rank_range range)
+{
+    char *first = skip(records_of(key->entry).at, range.first);
+    set_count(key->entry, small_count(key->entry) - range.count);
+    place_splice(key, 0, offset_of(key, first), (size_t)(skip(first, range.count) - first), 0);
 }
 
 size_t small_remove_due(struct key *key, uint64_t until, member_visitor *visit, void *context)

@@ -11,4 +11,6 @@ const struct value_type value_types[] = {
                    "hashtable",
                    &large_members_ops,
                    {"hdel", "hexpired", "hexpire", "hpersist"}},
+    [TYPE_SET] = {"set", 's', "listpack", "hashtable", &large_members_ops, {"srem", "sexpired", "sexpire", "spersist"}},
+    [TYPE_ZSET] = {"zset", 'z', "listpack", "skiplist", &large_members_ops, {"zrem", "zexpired", "zexpire", "zpersist"}},
 };
