@@ -13,6 +13,14 @@
     X(key_ttl_family) \
     X(hash_family) \
     X(hash_ttl_family) \
+    X(set_family) \
+    X(set_algebra_family) \
+    X(set_ttl_family) \
+    X(zset_family) \
+    X(zset_range_family) \
+    X(zset_pop_family) \
+    X(zset_algebra_family) \
+    X(zset_ttl_family) \
     X(pubsub_family) \
     X(transaction_family) \
     X(connection_family) \

@@ -1,10 +1,9 @@
 /* Hashes, apart from the deadlines of their fields. */
 #include "base/number.h"
 #include "commands/arguments.h"
+#include "commands/collection.h"
 #include "commands/families.h"
 #include "commands/member_arguments.h"
-#include "commands/scan.h"
-#include "store/sample.h"
 
 #include <math.h>
 
@@ -14,8 +13,7 @@ static enum status hset(struct call *call)
 {
     if (call->argc % 2)
         return ERR_ARITY;
-    if (!key_admits(call->key, TYPE_HASH))
-        return ERR_WRONG_TYPE;
+    TRY(require_type(call->key, TYPE_HASH));
     int64_t added = 0;
     for (size_t i = 2; i < call->argc; i += 2)
         added += members_put(call->key, TYPE_HASH, call->argv[i], call->argv[i + 1], NO_DEADLINE);
@@ -79,25 +77,6 @@ static enum status hgetdel(struct call *call)
     return reply_fields(call, names, 0);
 }
 
-static enum status hdel(struct call *call)
-{
-    int64_t removed = 0;
-    for (size_t i = 2; i < call->argc; i++) {
-        struct member field;
-        if (members_get(call->key, call->argv[i], &field)) {
-            members_remove(call->key, &field);
-            removed++;
-        }
-    }
-    return reply_integer(call, removed);
-}
-
-static enum status hexists(struct call *call)
-{
-    struct member field;
-    return reply_integer(call, members_get(call->key, call->argv[2], &field));
-}
-
 static enum status hstrlen(struct call *call)
 {
     struct member field;
@@ -105,16 +84,10 @@ static enum status hstrlen(struct call *call)
     return reply_integer(call, found ? (int64_t)field.value.len : 0);
 }
 
-static enum status hlen(struct call *call)
-{
-    return reply_integer(call, (int64_t)members_count(call->key));
-}
-
 /* The text of the field that a command adds to; an absent one counts as zero. */
 static enum status stored_number(const struct call *call, struct bytes *text)
 {
-    if (!key_admits(call->key, TYPE_HASH))
-        return ERR_WRONG_TYPE;
+    TRY(require_type(call->key, TYPE_HASH));
     struct member field;
     *text = members_get(call->key, call->argv[2], &field) ? field.value : BYTES("0");
     return OK;
@@ -154,117 +127,37 @@ static enum status hincrbyfloat(struct call *call)
     return reply_bulk(call, text);
 }
 
-/* ---- Listing ---- */
-
-enum parts { NAMES = 1, VALUES = 2, PAIRS = NAMES | VALUES, NESTED_PAIRS = PAIRS | 4 };
-
-struct listing {
-    struct writer *out;
-    enum parts parts;
-};
-
-static void list_field(const struct member *field, void *context)
-{
-    const struct listing *listing = context;
-    if (listing->parts == NESTED_PAIRS)
-        write_array(listing->out, 2);
-    if (listing->parts & NAMES)
-        write_bulk(listing->out, field->name);
-    if (listing->parts & VALUES)
-        write_bulk(listing->out, field->value);
-}
-
 /* HGETALL, HKEYS and HVALS. */
 static enum status list_all(struct call *call)
 {
     struct listing listing = {call->out, call->command->variant};
-    (listing.parts == PAIRS ? write_map : write_array)(call->out, members_count(call->key));
-    members_walk(call->key, list_field, &listing);
+    (listing.parts == (NAMES | VALUES) ? write_map : write_array)(call->out,
+                                                                  members_count(call->key));
+    members_walk(call->key, list_member, &listing);
     return REPLIED;
-}
-
-static enum status reply_sample(struct call *call, int64_t wanted, enum parts parts)
-{
-    if (!key_admits(call->key, TYPE_HASH))
-        return ERR_WRONG_TYPE;
-    size_t total = members_count(call->key);
-    size_t count = wanted < 0 && total ? (size_t)-wanted : min_u64((uint64_t)wanted, total);
-    if (wanted < 0 && !sample_is_affordable(call->key, count))
-        return fail(call, "ERR value is out of range");
-    write_array(call->out, parts == PAIRS ? 2 * count : count);
-    if (count)
-        (wanted < 0 ? sample_with_repeats : sample_distinct)(call->key, count, list_field,
-                                                             &(struct listing){call->out, parts});
-    return REPLIED;
-}
-
-static enum status hrandfield(struct call *call)
-{
-    if (call->argc == 2) {
-        if (!key_admits(call->key, TYPE_HASH))
-            return ERR_WRONG_TYPE;
-        if (!call->key->entry)
-            return reply_null(call);
-        sample_with_repeats(call->key, 1, list_field, &(struct listing){call->out, NAMES});
-        return REPLIED;
-    }
-    int64_t wanted;
-    TRY(parse_in_range(call, call->argv[2], -INT64_MAX, INT64_MAX, &wanted));
-    if (call->argc == 3)
-        return reply_sample(call, wanted, NAMES);
-    if (call->argc > 4 || !bytes_is(call->argv[3], "withvalues"))
-        return ERR_SYNTAX;
-    if (wanted < -INT64_MAX / 2 || wanted > INT64_MAX / 2)
-        return fail(call, "ERR value is out of range");
-    return reply_sample(call, wanted, call->out->resp3 ? NESTED_PAIRS : PAIRS);
-}
-
-static void offer_field(const struct member *field, void *context)
-{
-    struct scan *scan = context;
-    if (scan_offer(scan, field->name) && !scan->no_values) {
-        write_bulk(scan->found.writer, field->value);
-        scan->found.count++;
-    }
-}
-
-static enum status hscan(struct call *call)
-{
-    struct scan scan;
-    TRY(scan_parse_cursor(call, call->argv[2], &scan));
-    if (!key_admits(call->key, TYPE_HASH))
-        return ERR_WRONG_TYPE;
-    if (call->key->entry)
-        TRY(scan_parse_options(call, 3, SCAN_NO_VALUES, &scan));
-    return reply_scan(&scan, members_scan(call->key, scan.cursor, scan.count, offer_field, &scan));
 }
 
 #define HASH_KEY ONE_KEY(TYPE_HASH)
-enum {
-    LOOKS = CMD_READ | CMD_FAST,
-    STORES = CMD_WRITE | CMD_GROWS | CMD_FAST | CMD_TIMING,
-    EDITS = CMD_WRITE | CMD_FAST | CMD_TIMING,
-};
 
 static const struct command rows[] = {
-    {"hset", hset, -4, STORES, ANY_KEY, .member = 2, .variant = REPLY_COUNT, .event = "hset"},
-    {"hmset", hset, -4, STORES, ANY_KEY, .member = 2, .variant = REPLY_OK, .event = "hset"},
-    {"hsetnx", hsetnx, 4, STORES, HASH_KEY, .member = 2, .event = "hset"},
-    {"hget", hget, 3, LOOKS, HASH_KEY, .member = 2},
-    {"hmget", hmget, -3, LOOKS, HASH_KEY, .member = 2},
-    {"hgetex", hgetex, -5, EDITS, HASH_KEY, .member = -1},
-    {"hgetdel", hgetdel, -5, EDITS, HASH_KEY, .member = -1},
-    {"hdel", hdel, -3, EDITS, HASH_KEY, .member = 2, .event = "hdel"},
-    {"hexists", hexists, 3, LOOKS, HASH_KEY, .member = 2},
-    {"hstrlen", hstrlen, 3, LOOKS, HASH_KEY, .member = 2},
-    {"hlen", hlen, 2, LOOKS | CMD_NO_VALUE, HASH_KEY},
-    {"hincrby", hincrby, 4, STORES, ANY_KEY, .member = 2, .event = "hincrby"},
-    {"hincrbyfloat", hincrbyfloat, 4, STORES, ANY_KEY, .member = 2, .event = "hincrbyfloat"},
-    {"hgetall", list_all, 2, CMD_READ, HASH_KEY, .variant = PAIRS},
+    {"hset", hset, -4, MEMBER_STORE, ANY_KEY, .member = 2, .variant = REPLY_COUNT, .event = "hset"},
+    {"hmset", hset, -4, MEMBER_STORE, ANY_KEY, .member = 2, .variant = REPLY_OK, .event = "hset"},
+    {"hsetnx", hsetnx, 4, MEMBER_STORE, HASH_KEY, .member = 2, .event = "hset"},
+    {"hget", hget, 3, MEMBER_LOOKUP, HASH_KEY, .member = 2},
+    {"hmget", hmget, -3, MEMBER_LOOKUP, HASH_KEY, .member = 2},
+    {"hgetex", hgetex, -5, MEMBER_EDIT, HASH_KEY, .member = -1},
+    {"hgetdel", hgetdel, -5, MEMBER_EDIT, HASH_KEY, .member = -1},
+    {"hdel", collection_remove, -3, MEMBER_EDIT, HASH_KEY, .member = 2, .event = "hdel"},
+    {"hexists", collection_has, 3, MEMBER_LOOKUP, HASH_KEY, .member = 2},
+    {"hstrlen", hstrlen, 3, MEMBER_LOOKUP, HASH_KEY, .member = 2},
+    {"hlen", collection_length, 2, MEMBER_LOOKUP | CMD_NO_VALUE, HASH_KEY},
+    {"hincrby", hincrby, 4, MEMBER_STORE, ANY_KEY, .member = 2, .event = "hincrby"},
+    {"hincrbyfloat", hincrbyfloat, 4, MEMBER_STORE, ANY_KEY, .member = 2, .event = "hincrbyfloat"},
+    {"hgetall", list_all, 2, CMD_READ, HASH_KEY, .variant = NAMES | VALUES},
     {"hkeys", list_all, 2, CMD_READ, HASH_KEY, .variant = NAMES},
     {"hvals", list_all, 2, CMD_READ, HASH_KEY, .variant = VALUES},
-    {"hrandfield", hrandfield, -2, CMD_READ, ANY_KEY},
-    {"hscan", hscan, -3, CMD_READ, ANY_KEY},
+    {"hrandfield", collection_random, -2, CMD_READ, ANY_KEY, .variant = TYPE_HASH},
+    {"hscan", collection_scan, -3, CMD_READ, ANY_KEY, .variant = TYPE_HASH},
     {0},
 };
 

@@ -1,4 +1,5 @@
-/* The forms in which commands name members: FIELDS, a count, and that many, among options. */
+/* The forms in which commands name members: FIELDS, a count, and that many, among options. For
+ * a set or a sorted set, by the row's type, the words are MEMBERS, MNX and MXX. */
 #pragma once
 
 #include "commands/times.h"
@@ -7,6 +8,12 @@ struct member_list {
     const struct bytes *words;
     size_t count; /* of members, each of which may be two words */
 };
+
+/* How many words a command that writes a member gives it. */
+static inline size_t member_width(enum type type)
+{
+    return type == TYPE_SET ? 1 : 2;
+}
 
 /* KEY FIELDS n member..., and nothing else. */
 enum status parse_member_list(struct call *call, struct member_list *members);

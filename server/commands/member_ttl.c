@@ -1,7 +1,9 @@
 /* The deadlines of members. The handlers serve any collection; the row says which. */
+#include "base/double.h"
+#include "commands/collection.h"
 #include "commands/families.h"
 #include "commands/member_arguments.h"
-#include "store/members.h"
+#include "store/score.h"
 
 enum { REFUSED = 0, APPLIED = 1, DELETED = 2 };
 
@@ -77,53 +79,102 @@ static enum status persist(struct call *call)
     return reply_for_each(call, &request, persist_one);
 }
 
-static bool existence_suits(const struct key *key, const struct member_options *options)
+/* A field's name comes before its value, and a sorted set's member after its score. */
+static struct bytes name_at(enum type type, const struct member_list *members, size_t index)
+{
+    return members->words[index * member_width(type) + (type == TYPE_ZSET)];
+}
+
+/* `space` holds SCORE_SIZE_MAX bytes. Returns false for a score that is not a number. */
+static bool value_at(enum type type, const struct member_list *members, size_t index, char *space,
+                     struct bytes *value)
+{
+    double score;
+    if (type != TYPE_ZSET)
+        *value = type == TYPE_HASH ? members->words[2 * index + 1] : BYTES("");
+    else if (bytes_to_double(members->words[2 * index], &score))
+        *value = score_pack(space, score);
+    else
+        return false;
+    return true;
+}
+
+static bool existence_suits(const struct key *key, enum type type,
+                            const struct member_options *options)
 {
     struct member member;
     if (options->if_all_exist || options->if_none_exist)
         for (size_t i = 0; i < options->members.count; i++)
-            if (members_get(key, options->members.words[2 * i], &member) != options->if_all_exist)
+            if (members_get(key, name_at(type, &options->members, i), &member) !=
+                options->if_all_exist)
                 return false;
     return true;
 }
 
-static enum status hsetex(struct call *call)
+/* HSETEX, SADDEX and ZADDEX. */
+static enum status put_with_deadline(struct call *call)
 {
+    enum type type = row_type(call);
     struct member_options options;
+    const struct member_list *members = &options.members;
+    char space[SCORE_SIZE_MAX];
+    struct bytes value;
     TRY(parse_member_options(call, MEMBERS_TO_WRITE, &options));
-    if (!key_admits(call->key, TYPE_HASH))
-        return ERR_WRONG_TYPE;
-    if (!existence_suits(call->key, &options))
+    for (size_t i = 0; type == TYPE_ZSET && i < members->count; i++)
+        if (!value_at(type, members, i, space, &value))
+            return ERR_NOT_FLOAT;
+    TRY(require_type(call->key, type));
+    if (!existence_suits(call->key, type, &options))
         return reply_integer(call, 0);
 
     /* With a deadline that has come, all are written and then all are deleted. */
     bool is_past = options.deadline <= call_now(call);
-    const struct bytes *words = options.members.words, *end = words + 2 * options.members.count;
-    for (const struct bytes *word = words; word < end; word += 2)
-        members_put(call->key, TYPE_HASH, word[0], word[1],
+    for (size_t i = 0; i < members->count && value_at(type, members, i, space, &value); i++)
+        members_put(call->key, type, name_at(type, members, i), value,
                     is_past ? NO_DEADLINE : options.deadline);
     struct member member;
-    for (const struct bytes *word = words; is_past && word < end; word += 2)
-        if (members_get(call->key, *word, &member))
+    for (size_t i = 0; is_past && i < members->count; i++)
+        if (members_get(call->key, name_at(type, members, i), &member))
             members_set_deadline(call->key, &member, options.deadline);
     return reply_integer(call, 1);
 }
 
-#define HASH_KEY ONE_KEY(TYPE_HASH)
-enum { SETS = CMD_WRITE | CMD_FAST | CMD_TIMING, SHOWS = CMD_READ | CMD_FAST | CMD_TIMING };
+enum { SHOWS = MEMBER_LOOKUP | CMD_TIMING };
+
+// clang-format off
+#define TTL_ROWS(letter, type) \
+    {letter "expire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_SECONDS}, \
+    {letter "pexpire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_MS}, \
+    {letter "expireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_SECONDS}, \
+    {letter "pexpireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_MS}, \
+    {letter "ttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_SECONDS}, \
+    {letter "pttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_MS}, \
+    {letter "expiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_SECONDS}, \
+    {letter "pexpiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_MS}, \
+    {letter "persist", persist, -5, MEMBER_EDIT, ONE_KEY(type), .member = -1}
+// clang-format on
 
 static const struct command hash_rows[] = {
-    {"hexpire", expire, -6, SETS, HASH_KEY, .member = -1, .variant = IN_SECONDS},
-    {"hpexpire", expire, -6, SETS, HASH_KEY, .member = -1, .variant = IN_MS},
-    {"hexpireat", expire, -6, SETS, HASH_KEY, .member = -1, .variant = AT_SECONDS},
-    {"hpexpireat", expire, -6, SETS, HASH_KEY, .member = -1, .variant = AT_MS},
-    {"httl", ttl, -5, SHOWS, HASH_KEY, .member = -1, .variant = IN_SECONDS},
-    {"hpttl", ttl, -5, SHOWS, HASH_KEY, .member = -1, .variant = IN_MS},
-    {"hexpiretime", ttl, -5, SHOWS, HASH_KEY, .member = -1, .variant = AT_SECONDS},
-    {"hpexpiretime", ttl, -5, SHOWS, HASH_KEY, .member = -1, .variant = AT_MS},
-    {"hpersist", persist, -5, SETS, HASH_KEY, .member = -1},
-    {"hsetex", hsetex, -6, SETS | CMD_GROWS, ANY_KEY, .member = -2, .event = "hset"},
+    TTL_ROWS("h", TYPE_HASH),
+    {"hsetex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -2, .variant = TYPE_HASH,
+     .event = "hset"},
+    {0},
+};
+
+static const struct command set_rows[] = {
+    TTL_ROWS("s", TYPE_SET),
+    {"saddex", put_with_deadline, -5, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_SET,
+     .event = "sadd"},
+    {0},
+};
+
+static const struct command zset_rows[] = {
+    TTL_ROWS("z", TYPE_ZSET),
+    {"zaddex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_ZSET,
+     .event = "zadd"},
     {0},
 };
 
 const struct family hash_ttl_family = {"hash", hash_rows};
+const struct family set_ttl_family = {"set", set_rows};
+const struct family zset_ttl_family = {"sortedset", zset_rows};

@@ -75,13 +75,19 @@ static void release(void *value, struct graveyard *graveyard)
 
 static size_t memory(const void *value)
 {
-    enum { SAMPLES = 32, TABLE_BYTES_AN_ENTRY = 10, INDEX_BYTES_AN_ENTRY = 7, ORDER_BYTES_AN_ENTRY = 24 };
+    enum {
+        SAMPLES = 32,
+        TABLE_BYTES_AN_ENTRY = 10,
+        INDEX_BYTES_AN_ENTRY = 7,
+        ORDER_BYTES_AN_ENTRY = 24
+    };
     const struct large_members *large = value;
     size_t sampled = 0;
     for (int i = 0; i < SAMPLES; i++)
         sampled += entry_memory(table_random(&large->table)) + TABLE_BYTES_AN_ENTRY;
     return sizeof *large + sampled * large->table.count / SAMPLES +
-           ebSize(large->deadlines) * INDEX_BYTES_AN_ENTRY + (large->order.root ? large->table.count * ORDER_BYTES_AN_ENTRY : 0);
+           ebSize(large->deadlines) * INDEX_BYTES_AN_ENTRY +
+           (large->order.root ? large->table.count * ORDER_BYTES_AN_ENTRY : 0);
 }
 
 const struct large_value_ops large_members_ops = {clone, release, memory};
@@ -91,13 +97,30 @@ uint64_t large_deadline(const struct member *member)
     return timing_get(member->place, OWN_WORD);
 }
 
+static bool find_hashed(const struct large_members *large, struct bytes name, struct member *member)
+{
+    member->place = table_find(&large->table, member->hash, name);
+    if (member->place)
+        *member = member_in(member->place, member->hash);
+    return member->place;
+}
+
 bool large_find(const struct large_members *large, struct bytes name, struct member *member)
 {
     member->hash = table_hash(&large->table, name);
-    struct entry *entry = table_find(&large->table, member->hash, name);
-    if (entry)
-        *member = member_in(entry, member->hash);
-    return entry;
+    return find_hashed(large, name, member);
+}
+
+void large_find_batch(const struct large_members *large, struct member *members, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        members[i].hash = table_hash(&large->table, members[i].name);
+        table_prefetch_bucket(&large->table, members[i].hash);
+    }
+    for (size_t i = 0; i < count; i++)
+        table_prefetch_entry(&large->table, members[i].hash);
+    for (size_t i = 0; i < count; i++)
+        find_hashed(large, members[i].name, &members[i]);
 }
 
 struct member large_random(const struct large_members *large)
@@ -199,8 +222,8 @@ static bool gains_word(const struct member *member, uint64_t deadline)
 void large_update(struct large_members *large, const struct member *member, struct bytes value,
                   uint64_t deadline)
 {
-    bool reorders = large->order.root &&
-                    (gains_word(member, deadline) || !bytes_equal(value, member->value));
+    bool reorders =
+        large->order.root && (gains_word(member, deadline) || !bytes_equal(value, member->value));
     if (reorders)
         leave_order(large, member->place);
     struct entry *entry = reshape(large, member, value.len, deadline);

@@ -19,8 +19,10 @@ extern const struct large_value_ops large_members_ops;
 struct large_members *large_new(struct chance *chance, bool is_sorted);
 
 uint64_t large_deadline(const struct member *member);
-/* Sets `member->hash` even if the name is absent. */
+/* If the name is absent, sets `member->hash` and a NULL place. */
 bool large_find(const struct large_members *large, struct bytes name, struct member *member);
+/* As members_get_batch. */
+void large_find_batch(const struct large_members *large, struct member *members, size_t count);
 struct member large_random(const struct large_members *large);
 void large_walk(const struct large_members *large, member_visitor *visit, void *context);
 uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t count,

@@ -6,8 +6,8 @@
 /* Good until the collection is written. */
 struct member {
     struct bytes name, value; /* a set has empty values; for a sorted set see score.h */
-    void *place;   /* its record in the small form, its entry in the large */
-    uint64_t hash; /* in the large form, after a search by name */
+    void *place;              /* its record in the small form, its entry in the large */
+    uint64_t hash;            /* in the large form, after a search by name */
 };
 
 /* A visitor must not write to the collection. */

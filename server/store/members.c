@@ -60,6 +60,19 @@ bool members_get(const struct key *key, struct bytes name, struct member *member
     return member->place;
 }
 
+void members_get_batch(const struct key *key, struct member *members, size_t count)
+{
+    struct large_members *large = large_of(key->entry);
+    if (large)
+        large_find_batch(large, members, count);
+    for (struct member *member = members; member < members + count; member++) {
+        if (!large)
+            members_get(key, member->name, member);
+        else if (member->place && members_is_hidden(key, member))
+            member->place = NULL;
+    }
+}
+
 void members_visit_unless_hidden(const struct member *member, void *member_filter)
 {
     const struct member_filter *filter = member_filter;

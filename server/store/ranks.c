@@ -45,7 +45,8 @@ static size_t dead_before(const struct key *key, size_t position)
     struct census census = {key};
     if (key->entry->large) {
         walk_positions(key, (struct rank_range){position - 1, 1}, false, set_bound, &census.bound);
-        large_walk_due(entry_pointer(key->entry), key->db->store->now - 1, count_if_before, &census);
+        large_walk_due(entry_pointer(key->entry), key->db->store->now - 1, count_if_before,
+                       &census);
     } else {
         walk_positions(key, (struct rank_range){0, position}, false, count_if_hidden, &census);
     }

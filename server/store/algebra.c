@@ -1,0 +1,176 @@
+#include "store/algebra.h"
+
+#include "base/number.h"
+#include "store/members.h"
+#include "store/score.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    FEW_SEARCHES = 12, /* of a small collection, beyond which one walk through it is cheaper */
+    LEAST_CHUNK = 16,
+    MOST_CHUNK = 1024,
+};
+
+/* One operand being applied to the result so far. An item's votes count the operands after the
+ * first that had it. */
+struct step {
+    const struct formula *formula;
+    const struct operand *operand;
+    struct roster *result;
+    size_t matches;
+};
+
+static double zero_if_nan(double value)
+{
+    return isnan(value) ? 0 : value;
+}
+
+static double weighted(const struct step *step, const struct member *member)
+{
+    bool has_score = member->value.len && step->formula->aggregate != AGGREGATE_COUNT;
+    return step->operand->weight * (has_score ? score_unpack(member->value) : 1);
+}
+
+static double combine(enum aggregate aggregate, double so_far, double score)
+{
+    if (aggregate == AGGREGATE_MIN)
+        return score < so_far ? score : so_far;
+    if (aggregate == AGGREGATE_MAX)
+        return score > so_far ? score : so_far;
+    return zero_if_nan(so_far + score);
+}
+
+static struct roster_item *find(const struct step *step, struct bytes name, bool adds)
+{
+    return roster_find(step->result, step->operand->key.db->store->chance, name, adds);
+}
+
+static void take(const struct member *member, void *context)
+{
+    struct step *step = context;
+    roster_add(step->result, member->name, zero_if_nan(weighted(step, member)));
+}
+
+static void unite(const struct member *member, void *context)
+{
+    struct step *step = context;
+    size_t known = step->result->count;
+    struct roster_item *item = find(step, member->name, true);
+    double score = zero_if_nan(weighted(step, member));
+    item->score =
+        step->result->count > known ? score : combine(step->formula->aggregate, item->score, score);
+}
+
+static bool is_in_the_running(const struct step *step, const struct roster_item *item)
+{
+    bool intersects = step->formula->operation == INTERSECTION;
+    return item->votes == (intersects ? step->operand - step->formula->operands - 1 : 0);
+}
+
+static void vote(struct step *step, struct roster_item *item, const struct member *member)
+{
+    item->votes++;
+    item->score = combine(step->formula->aggregate, item->score, weighted(step, member));
+    step->matches++;
+}
+
+static void vote_if_listed(const struct member *member, void *step)
+{
+    struct roster_item *item = find(step, member->name, false);
+    if (item && is_in_the_running(step, item))
+        vote(step, item, member);
+}
+
+/* Searches the operand for the items, or the items for its members, whichever is less work. */
+static void match(struct step *step)
+{
+    const struct key *key = &step->operand->key;
+    struct roster *result = step->result;
+    if (!key->entry)
+        return;
+    if (result->count > (key->entry->large ? step->operand->size : FEW_SEARCHES)) {
+        members_walk(key, vote_if_listed, step);
+        return;
+    }
+    for (size_t first = 0; first < result->count; first += MEMBERS_BATCH) {
+        struct roster_item *items[MEMBERS_BATCH];
+        struct member members[MEMBERS_BATCH];
+        size_t count = 0;
+        for (size_t i = first; i < min_u64(first + MEMBERS_BATCH, result->count); i++) {
+            items[count] = &result->items[i];
+            members[count].name = result->items[i].name;
+            count += is_in_the_running(step, &result->items[i]);
+        }
+        members_get_batch(key, members, count);
+        for (size_t i = 0; i < count; i++)
+            if (members[i].place)
+                vote(step, items[i], &members[i]);
+    }
+}
+
+/* Keeps the items that all the operands after the first have, or that none of them has. */
+static void sift(const struct formula *formula, struct roster *result)
+{
+    bool intersects = formula->operation == INTERSECTION;
+    for (size_t i = 1, left = result->count; i < formula->count && left; i++) {
+        struct step step = {formula, &formula->operands[i], result};
+        match(&step);
+        left = intersects ? step.matches : left - step.matches;
+    }
+    roster_keep(result, intersects ? (uint32_t)formula->count - 1 : 0);
+}
+
+static int compare_sizes(const void *left, const void *right)
+{
+    const struct operand *a = left, *b = right;
+    if (a->size != b->size)
+        return a->size < b->size ? -1 : 1;
+    return a->number < b->number ? -1 : 1;
+}
+
+/* Smallest first, which is also the order in which Redis adds scores up. */
+static void arrange(const struct formula *formula)
+{
+    bool is_sorted = true;
+    for (size_t i = 0; i < formula->count; i++) {
+        struct operand *operand = &formula->operands[i];
+        operand->size = members_count(&operand->key);
+        operand->number = i;
+        is_sorted &= !i || operand[-1].size <= operand->size;
+    }
+    if (!is_sorted && formula->operation != DIFFERENCE)
+        qsort(formula->operands, formula->count, sizeof *formula->operands, compare_sizes);
+}
+
+void algebra_evaluate(const struct formula *formula, struct roster *result)
+{
+    arrange(formula);
+    const struct operand *first = formula->operands, *last = first + formula->count - 1;
+    roster_reserve(result, first->size + (formula->operation == UNION ? last->size : 0));
+    struct step step = {formula, first, result};
+    members_walk(&first->key, take, &step);
+    if (formula->operation != UNION)
+        sift(formula, result);
+    else
+        while (++step.operand <= last)
+            members_walk(&step.operand->key, unite, &step);
+}
+
+size_t algebra_count(const struct formula *formula, size_t limit)
+{
+    arrange(formula);
+    struct roster chunk = {0};
+    struct step step = {formula, formula->operands, &chunk};
+    size_t count = 0, chunk_size = min_u64(max_u64(limit, LEAST_CHUNK), MOST_CHUNK);
+    uint64_t cursor = 0;
+    do {
+        chunk.count = 0;
+        cursor = members_scan(&step.operand->key, cursor, chunk_size, take, &step);
+        sift(formula, &chunk);
+        count += chunk.count;
+    } while (cursor && count < limit);
+    roster_free(&chunk);
+    return min_u64(count, limit);
+}
