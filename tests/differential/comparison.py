@@ -129,6 +129,10 @@ class Comparison:
                 yield step("PEXPIRETIME", key)
                 if self.ask_redis("TYPE", key) == b"string":
                     yield step("GET", key)
+                elif self.ask_redis("TYPE", key) == b"set":
+                    yield step("SMEMBERS", key)
+                elif self.ask_redis("TYPE", key) == b"zset":
+                    yield step("ZRANGE", key, 0, -1, "WITHSCORES")
                 else:
                     fields = self.ask_redis("HKEYS", key)
                     yield step("HGETALL", key)

@@ -83,6 +83,12 @@ def start_of_an_error(outcome):
     return outcome._replace(replies=[reply.value[:4096]]) if reply.kind == "-" else outcome
 
 
+def unsigned_zeroes(outcome):
+    return outcome._replace(
+        replies=[repr(each).replace("b'-0'", "b'0'") for each in outcome.replies]
+    )
+
+
 DEAD_FIELD = "HSET h live 1; HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
 DEAD_HASH = "HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
 
@@ -170,7 +176,7 @@ DIFFERENCES = [
         "SCAN +0",
         "-b'ERR invalid cursor'",
         r"\*.*",
-        commands="scan hscan",
+        commands="scan hscan sscan zscan",
         avoid=has_loose_cursor,
     ),
     Difference(
@@ -186,11 +192,20 @@ DIFFERENCES = [
         "SET '' v; KEYS **",
         r"\*\[\$b''\]",
         r"\*\[\]",
-        commands="keys scan hscan pubsub",
+        commands="keys scan hscan sscan zscan pubsub",
         avoid=has_only_stars,
     ),
+    Difference(
+        "A score of -0",
+        f"ZADD z -0 {'m' * 65}; ZSCORE z {'m' * 65}",
+        r"\$b'0'",
+        r"\$b'-0'",
+        commands="zadd zincrby zscore zmscore zrank zrevrank zscan zrange zrevrange zrangebyscore "
+        "zrevrangebyscore zpopmin zpopmax zmpop bzpopmin bzpopmax bzmpop zunion zinter zdiff",
+        blur=unsigned_zeroes,
+    ),
     # Limits and self-description.
-    Difference("HRANDFIELD with a huge negative count"),
+    Difference("HRANDFIELD, SRANDMEMBER or ZRANDMEMBER with a huge negative count"),
     Difference(
         "A long argument in an error",
         f"EXPIRE k 1 {'x' * 5000}",

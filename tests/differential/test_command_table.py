@@ -5,10 +5,12 @@ from pathlib import Path
 
 from tests.differential import families  # noqa: F401 (fills GENERATORS)
 from tests.differential.registry import GENERATORS
+from tests.differential.test_member_ttl import MEMBER_TTL_COMMANDS
 
 # Commands that have no generator, and why.
 EXEMPT = {
     "command|info": "compared below",
+    **dict.fromkeys(MEMBER_TTL_COMMANDS, "not in Redis: compared with its field TTLs"),
 }
 
 
@@ -35,7 +37,8 @@ def test_arity_flags_and_key_positions_match_redis(server, reference):
         return name, arity, sorted(flags), first_key, last_key, step
 
     ours, theirs = server.connect(), reference.connect()
-    pairs = [(described(ours, name), described(theirs, name)) for name in rows(server)]
+    shared = rows(server).keys() - MEMBER_TTL_COMMANDS
+    pairs = [(described(ours, name), described(theirs, name)) for name in shared]
     assert [pair for pair in pairs if pair[0] != pair[1]] == []
 
 
