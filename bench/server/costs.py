@@ -4,7 +4,7 @@ import statistics
 import time
 from dataclasses import dataclass, replace
 
-from figures import Figure, MissingCommandError
+from figures import Figure, require_command
 from process import Load, Rig, start_server
 
 RUN_MS = 500
@@ -48,9 +48,7 @@ class Command:
             rig = replace(rig, sizes=replace(rig.sizes, entries=entries, value=self.value_size))
         with start_server(rig) as server:
             client = server.connect()
-            command = self.template.split()[0]
-            if client.call("COMMAND", "INFO", command) == [None]:
-                raise MissingCommandError(f"no {command} command")
+            require_command(client, self.template)
             if self.fill:
                 server.run(self.fill)
             if self.events:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from client import Client
 from process import Rig
 
 
@@ -26,3 +27,9 @@ class Workload(Protocol):
 
 class MissingCommandError(Exception):
     """The server does not have the command that the workload measures."""
+
+
+def require_command(client: Client, template: str) -> None:
+    command = template.split()[0]
+    if client.call("COMMAND", "INFO", command) == [None]:
+        raise MissingCommandError(f"no {command} command")

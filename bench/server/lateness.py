@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from client import BenchError, Client, encode, info_counter, now_ms
-from figures import Figure
+from figures import Figure, require_command
 from process import Load, Rig, finish, start_server
 
 EVENTS = 1000  # one falls due each ms
@@ -65,10 +65,11 @@ class Lag:
 
     def measure(self, rig: Rig) -> list[float]:
         with start_server(rig) as server:
-            server.run(self.fill)
             client, subscriber = server.connect(), server.connect()
+            require_command(client, self.arm)
+            server.run(self.fill)
             # Redis files hexpired under the class h, Valkey under x.
-            client.call("CONFIG", "SET", "notify-keyspace-events", "Ehx")
+            client.call("CONFIG", "SET", "notify-keyspace-events", "Ehszx")
             subscriber.call("SUBSCRIBE", f"__keyevent@0__:{self.event}")
 
             first = int(now_ms()) + LEAD_MS

@@ -15,9 +15,19 @@ PLAIN_HASHES = Load("HSET {hash} {field} {value}", ":1")
 HASH_COUNTERS = Load("HSETEX {hash} PX {ttl} FIELDS 1 {field} 1000000000", ":1")
 BIG_HASH = Load("HSETEX big PX {ttl} FIELDS 1 {key} {value}", ":1")
 PLAIN_BIG_HASH = Load("HSET big {key} {value}", ":1")
+SETS = Load("SADD {hash} {field}", ":1")
+TIMED_SETS = Load("SADDEX {hash} PX {ttl} MEMBERS 1 {field}", ":1")
+BIG_SET = Load("SADD big {key}", ":1")
+# {ttl} serves as a random score.
+ZSETS = Load("ZADD {hash} {ttl} {field}", ":1")
+TIMED_ZSETS = Load("ZADDEX {hash} PX {ttl} MEMBERS 1 {ttl} {field}", ":1")
+LEX_ZSETS = Load("ZADD {hash} 0 {field}", ":1")
+BIG_ZSET = Load("ZADD big {ttl} {key}", ":1")
 
 SHORT_KEY = "SET {name} value PXAT {deadline}"
 SHORT_FIELD = "HSETEX {name} PXAT {deadline} FIELDS 1 field value"
+SHORT_MEMBER = "SADDEX {name} PXAT {deadline} MEMBERS 1 member"
+SHORT_SCORED_MEMBER = "ZADDEX {name} PXAT {deadline} MEMBERS 1 1 member"
 DUE_KEYS = Load("SET {key} {value} PXAT {deadline}", "+OK")
 DUE_FIELDS = Load("HSETEX big PXAT {deadline} FIELDS 1 {key} {value}", ":")
 FIELD_COUNTERS = ("expired_subkeys", "expired_fields")
@@ -28,6 +38,7 @@ SET_PX = KEYS.template
 FIELD = "FIELDS 1 {field}"
 TEN_KEYS = " {any}" * 10
 TEN_PAIRS = " {any} {value}" * 10
+TWO_OF_TEN = " {hash}" * 2
 FAR_SECONDS = 4102444800  # the year 2100
 FAR_MS = FAR_SECONDS * 1000
 
@@ -36,6 +47,9 @@ LAG: list[Workload] = [
     Lag("lag-keys-loaded", KEYS, SHORT_KEY, "expired", loaded=True),
     Lag("lag-fields", HASHES, SHORT_FIELD, "hexpired"),
     Lag("lag-fields-loaded", HASHES, SHORT_FIELD, "hexpired", loaded=True),
+    Lag("lag-set-members", TIMED_SETS, SHORT_MEMBER, "sexpired"),
+    Lag("lag-zset-members", TIMED_ZSETS, SHORT_SCORED_MEMBER, "zexpired"),
+    Lag("lag-zset-members-loaded", TIMED_ZSETS, SHORT_SCORED_MEMBER, "zexpired", loaded=True),
     DeadKeys("dead-keys", KEYS, 100),
 ]
 
@@ -59,6 +73,13 @@ COMMANDS: list[Workload] = [
     Command("hpexpire", HASHES, "HPEXPIRE {hash} {ttl} " + FIELD, "*1 :1", 3),
     Command("hget", HASHES, "HGET {hash} {field}", VALUE, 2),
     Command("hgetall", HASHES, "HGETALL {hash}", "*20", 2),
+    Command("zadd", BIG_ZSET, BIG_ZSET.template, ":0", 2, "one sorted set, new scores"),
+    Command(
+        "zadd-fresh", None, BIG_ZSET.template, ":1", 2, "one sorted set, fresh members", once=True
+    ),
+    Command("zrank", BIG_ZSET, "ZRANK big {key}", ":", 2, "one sorted set"),
+    Command("sadd", None, SETS.template, ":1", 2, "sets of 10", once=True),
+    Command("sismember", SETS, "SISMEMBER {hash} {field}", ":1", 2),
     Command("get-unpipelined", KEYS, "GET {key}", VALUE, 1.2, connections=64, depth=1),
     Command("set-unpipelined", PLAIN_KEYS, SET, "+OK", 1.2, connections=64, depth=1),
 ]
@@ -148,6 +169,61 @@ SMALL_VALUES: list[Workload] = [
     Command("hget-big", BIG_HASH, "HGET big {key}", VALUE, note="one hash"),
     Command("hset-big", PLAIN_BIG_HASH, PLAIN_BIG_HASH.template, ":0", note="one hash"),
     Command("hsetex-big", BIG_HASH, BIG_HASH.template, ":1", note="one hash"),
+    Command("sadd-present", SETS, SETS.template, ":0", note="already there"),
+    Command("srem", SETS, "SREM {hash} {field}", ":1", once=True),
+    Command("scard", SETS, "SCARD {hash}", ":10"),
+    Command("smismember", SETS, "SMISMEMBER {hash}" + " {field}" * 3, "*3", note="3 members"),
+    Command("smembers", SETS, "SMEMBERS {hash}", "*10"),
+    Command("smove", SETS, "SMOVE {hash} {other} {field}", ":1", once=True),
+    Command("spop", SETS, "SPOP {hash}", "$", once=True),
+    Command("srandmember", SETS, "SRANDMEMBER {hash}", "$"),
+    Command("sscan", SETS, "SSCAN {hash} 0", "*2"),
+    Command("sunion", SETS, "SUNION" + TWO_OF_TEN, "*10"),
+    Command("sinter", SETS, "SINTER" + TWO_OF_TEN, "*10"),
+    Command("sdiff", SETS, "SDIFF" + TWO_OF_TEN, "*0"),
+    Command("sintercard", SETS, "SINTERCARD 2" + TWO_OF_TEN, ":10"),
+    Command("sunionstore", SETS, "SUNIONSTORE out" + TWO_OF_TEN, ":10"),
+    Command("sinterstore", SETS, "SINTERSTORE out" + TWO_OF_TEN, ":10"),
+    Command("sdiffstore", SETS, "SDIFFSTORE out {hash} {other}", ":10"),
+    Command("sadd-big", None, BIG_SET.template, ":1", note="one set", once=True),
+    Command("sismember-big", BIG_SET, "SISMEMBER big {key}", ":1", note="one set"),
+    Command("spop-big", BIG_SET, "SPOP big", "$", note="one set", once=True),
+    Command("srandmember-big", BIG_SET, "SRANDMEMBER big", "$", note="one set"),
+    Command("sadd-integers", None, "SADD {hash} {ttl}", ":", note="integers", once=True),
+    Command("zadd-small", ZSETS, ZSETS.template, ":0", note="sorted sets of 10"),
+    Command("zincrby", ZSETS, "ZINCRBY {hash} 0.1 {field}", "$"),
+    Command("zrem", ZSETS, "ZREM {hash} {field}", ":1", once=True),
+    Command("zcard", ZSETS, "ZCARD {hash}", ":10"),
+    Command("zscore", ZSETS, "ZSCORE {hash} {field}", "$7"),
+    Command("zmscore", ZSETS, "ZMSCORE {hash}" + " {field}" * 3, "*3", note="3 members"),
+    Command("zrevrank", ZSETS, "ZREVRANK {hash} {field}", ":"),
+    Command("zrandmember", ZSETS, "ZRANDMEMBER {hash}", "$"),
+    Command("zscan", ZSETS, "ZSCAN {hash} 0", "*2"),
+    Command("zrange", ZSETS, "ZRANGE {hash} 0 -1 WITHSCORES", "*20"),
+    Command("zrevrange", ZSETS, "ZREVRANGE {hash} 0 2", "*3"),
+    Command("zrangebyscore", ZSETS, "ZRANGEBYSCORE {hash} -inf {ttl}", "*"),
+    Command("zrangebylex", LEX_ZSETS, "ZRANGEBYLEX {hash} [f +", "*10"),
+    Command("zrangestore", ZSETS, "ZRANGESTORE out {hash} 0 4", ":5"),
+    Command("zcount", ZSETS, "ZCOUNT {hash} {ttl} +inf", ":"),
+    Command("zlexcount", LEX_ZSETS, "ZLEXCOUNT {hash} [f (g", ":10"),
+    Command("zremrangebyrank", ZSETS, "ZREMRANGEBYRANK {hash} 0 0", ":1", once=True),
+    Command("zremrangebyscore", ZSETS, "ZREMRANGEBYSCORE {hash} 0 {ttl}", ":", once=True),
+    Command("zpopmin", ZSETS, "ZPOPMIN {hash}", "*2", once=True),
+    Command("bzpopmax", ZSETS, "BZPOPMAX {hash} 0", "*3", once=True),
+    Command("zmpop", ZSETS, "ZMPOP 1 {hash} MIN", "*2", once=True),
+    Command("zunion", ZSETS, "ZUNION 2" + TWO_OF_TEN, "*10"),
+    Command("zinterstore", ZSETS, "ZINTERSTORE out 2" + TWO_OF_TEN, ":10"),
+    Command("zscore-big", BIG_ZSET, "ZSCORE big {key}", "$7", note="one sorted set"),
+    Command("zrem-big", BIG_ZSET, "ZREM big {key}", ":1", note="one sorted set", once=True),
+    Command("zpopmin-big", BIG_ZSET, "ZPOPMIN big", "*2", note="one sorted set", once=True),
+    Command("zcount-big", BIG_ZSET, "ZCOUNT big {ttl} +inf", ":", note="one sorted set"),
+    Command(
+        "zrangebyscore-big",
+        BIG_ZSET,
+        "ZRANGEBYSCORE big {ttl} +inf LIMIT 0 10",
+        "*",
+        note="one sorted set",
+    ),
     Command("publish", None, "PUBLISH {key} {value}", ":0", note="no subscriber"),
     Command("ping", None, "PING", "+PONG"),
 ]

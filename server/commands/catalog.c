@@ -119,6 +119,8 @@ static void write_row(struct writer *out, const struct command *row, const struc
 {
     struct words flags = flags_of(row), categories = categories_of(row, family);
     struct key_spec keys = has_counted_keys(row) ? (struct key_spec){0} : row->keys;
+    if (row->keys.destination)
+        keys = (struct key_spec)KEYS(1, 1, 1);
     write_array(out, 10);
     write_text(out, row->name);
     write_integer(out, row->arity);

@@ -204,6 +204,17 @@ DIFFERENCES = [
         "zrevrangebyscore zpopmin zpopmax zmpop bzpopmin bzpopmax bzmpop zunion zinter zdiff",
         blur=unsigned_zeroes,
     ),
+    Difference(
+        "A zero byte in a range of scores",
+        commands="zcount zrange zrangestore zrangebyscore zrevrangebyscore zremrangebyscore",
+        avoid=lambda words: any(word.endswith(b"1\0") for word in words),
+    ),
+    Difference(
+        "ZSCAN's scores",
+        f"ZADD z 0.1 {'m' * 65}; ZSCAN z 0",
+        r".*'0\.1'.*",
+        r".*'0\.10000000000000001'.*",
+    ),
     # Limits and self-description.
     Difference("HRANDFIELD, SRANDMEMBER or ZRANDMEMBER with a huge negative count"),
     Difference(

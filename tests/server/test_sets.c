@@ -82,7 +82,13 @@ static void integers_ascend_whatever_else_the_set_has_held(void **state)
     expect_reply(sim, "SMEMBERS s", "[\"-20\" \"-3\" \"9\" \"10\" \"100\"]");
 }
 
-SUITE(sets, SIM_TEST(members_expire_on_time_with_their_own_events),
+static void a_zero_byte_does_not_end_a_score(void **state)
+{
+    expect_reply(*state, "ZCOUNT z \"1\\x00\" 2", "-ERR min or max is not a float");
+}
+
+SUITE(sets, SIM_TEST(a_zero_byte_does_not_end_a_score),
+      SIM_TEST(members_expire_on_time_with_their_own_events),
       SIM_TEST(subkey_events_name_the_member_whose_deadline_changed),
       SIM_TEST(each_write_keeps_carries_or_drops_a_deadline),
       SIM_TEST(waiting_clients_are_served_in_turn_and_never_the_dead),

@@ -102,6 +102,11 @@ def random_members(reply, words, connection):
     return reply.kind, [item.kind for item in reply.value], genuine, distinct
 
 
+def scanned_scores(items, words):
+    """As numbers: see "ZSCAN's scores" among the differences."""
+    return [(name, float(score.value) + 0) for name, score in views.pairs(items)]
+
+
 command("zadd", zadd_arguments, weight=10, damaged=False)
 command("zincrby", lambda d: [zset_key(d), score(d), d.field()], weight=2)
 command("zrem zmscore", lambda d: [d.mostly(zset_key(d), LEX_KEYS), *d.fields()])
@@ -116,7 +121,7 @@ command(
 command(
     "zscan",
     lambda d: [zset_key(d), scan_cursor(d), *scan_options(d, ["COUNT", 3])],
-    view=views.whole_scan(cursor_at=2, group=lambda items, words: views.pairs(items)),
+    view=views.whole_scan(cursor_at=2, group=scanned_scores),
 )
 
 command("zrange", zrange_arguments, weight=3)
