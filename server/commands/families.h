@@ -21,6 +21,9 @@
     X(zset_pop_family) \
     X(zset_algebra_family) \
     X(zset_ttl_family) \
+    X(list_family) \
+    X(list_pop_family) \
+    X(bit_family) \
     X(pubsub_family) \
     X(transaction_family) \
     X(connection_family) \

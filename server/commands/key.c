@@ -37,7 +37,7 @@ static enum status rename_key(struct call *call)
     struct key from, to;
     call_open(call, 0, &from);
     if (!from.entry)
-        return fail(call, "ERR no such key");
+        return ERR_NO_SUCH_KEY;
     call_open(call, 1, &to);
     bool replaces = call->command->variant == REPLACING;
     bool renames = to.entry != from.entry && (replaces || !to.entry);

@@ -18,6 +18,7 @@ enum status {
     ERR_NOT_FINITE,
     ERR_EXPIRE_TIME,
     ERR_NO_SUCH_DB,
+    ERR_NO_SUCH_KEY,
     ERR_SAME_KEY,
     ERR_STRING_TOO_LONG,
     ERR_BUSY,

@@ -32,21 +32,34 @@ void string_update(struct key *key, struct bytes value, uint64_t deadline)
     key_set_deadline(key, deadline);
 }
 
+static void overwrite(struct key *key, size_t len, uint64_t deadline)
+{
+    record_overwrite(key, key_type(key), TYPE_STRING);
+    if (key_type(key) != TYPE_STRING) {
+        uint64_t old_deadline = key_deadline(key);
+        place_discard(key);
+        place_new(key, TYPE_STRING, 0, len);
+        place_deadline(key, old_deadline);
+    }
+    /* The deadline goes with the old value: that is no PERSIST. */
+    if (deadline == NO_DEADLINE)
+        place_deadline(key, NO_DEADLINE);
+}
+
 void string_set(struct key *key, struct bytes value, uint64_t deadline)
 {
-    if (key->entry && deadline > key->db->store->now) {
-        record_overwrite(key, key_type(key), TYPE_STRING);
-        if (key_type(key) != TYPE_STRING) {
-            uint64_t old_deadline = key_deadline(key);
-            place_discard(key);
-            place_new(key, TYPE_STRING, 0, value.len);
-            place_deadline(key, old_deadline);
-        }
-        /* The deadline goes with the old value: that is no PERSIST. */
-        if (deadline == NO_DEADLINE)
-            place_deadline(key, NO_DEADLINE);
-    }
+    if (key->entry && deadline > key->db->store->now)
+        overwrite(key, value.len, deadline);
     string_update(key, value, deadline);
+}
+
+char *string_set_unfilled(struct key *key, size_t len)
+{
+    if (key->entry)
+        overwrite(key, len, NO_DEADLINE);
+    char *value = resize(key, len, NO_DEADLINE);
+    record(key, KEY_WRITTEN);
+    return value;
 }
 
 size_t string_write(struct key *key, size_t offset, struct bytes part)

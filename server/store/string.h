@@ -13,3 +13,7 @@ void string_update(struct key *key, struct bytes value, uint64_t deadline);
 
 /* Writes at `offset`, filling any gap with zeroes, and returns the new length. */
 size_t string_write(struct key *key, size_t offset, struct bytes part);
+
+/* Replaces whatever is there with a string of `len` bytes that has no deadline, and returns them
+ * for the caller to fill. What fits of a string that was there is kept. */
+char *string_set_unfilled(struct key *key, size_t len);

@@ -1,6 +1,7 @@
 #include "store/types.h"
 
 #include "store/large_members.h"
+#include "store/list.h"
 
 const struct value_type value_types[] = {
     [TYPE_NONE] = {"none"},
@@ -23,4 +24,5 @@ const struct value_type value_types[] = {
                    "skiplist",
                    &large_members_ops,
                    {"zrem", "zexpired", "zexpire", "zpersist"}},
+    [TYPE_LIST] = {"list", 'l', "listpack", "quicklist", &large_list_ops},
 };

@@ -133,6 +133,8 @@ class Comparison:
                     yield step("SMEMBERS", key)
                 elif self.ask_redis("TYPE", key) == b"zset":
                     yield step("ZRANGE", key, 0, -1, "WITHSCORES")
+                elif self.ask_redis("TYPE", key) == b"list":
+                    yield step("LRANGE", key, 0, -1)
                 else:
                     fields = self.ask_redis("HKEYS", key)
                     yield step("HGETALL", key)

@@ -14,7 +14,8 @@ ABSOLUTE_FROM_MS = 20 * 10**12
 
 STRING_KEYS = [b"s1", b"s2", b"s3", b"s:\x00\xff\r\n", b"s" * 300]
 HASH_KEYS = [b"h1", b"h2", b"h3", b"h[*]|,:", b"h" * 70]
-KEYS = [*STRING_KEYS, *HASH_KEYS, b"", b"line\nbreak"]
+LIST_KEYS = [b"l1", b"l2", b"l" * 260]
+KEYS = [*STRING_KEYS, *HASH_KEYS, *LIST_KEYS, b"", b"line\nbreak"]
 FIELDS = [b"a", b"b", b"c", b"f1", b"12", b"-7", b"", b"\x00\xfe,:|\n", b"FIELDS", b"nx"]
 LONG_FIELDS = [b"n" * length for length in (64, 65, 255, 256, 70_000)]
 LENGTHS = [20, 44, 45, 63, 64, 65, 127, 128, 255, 256, 257, 1000, 5000]

@@ -215,6 +215,14 @@ DIFFERENCES = [
         r".*'0\.1'.*",
         r".*'0\.10000000000000001'.*",
     ),
+    Difference(
+        "LSET with an index past 32 bits",
+        "RPUSH l a; LSET l 4294967296 b",
+        "-b'ERR index out of range'",
+        r"\+b'OK' # lset",
+        commands="lset",
+        avoid=lambda words: any(len(word) >= 10 for word in words[2:3]),
+    ),
     # Limits and self-description.
     Difference("HRANDFIELD, SRANDMEMBER or ZRANDMEMBER with a huge negative count"),
     Difference(
