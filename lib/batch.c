@@ -4,12 +4,13 @@
 
 enum { INSERTION_SORT_MAX = 16, RADIX_BITS_MAX = 10 };
 
-void eb_list_items(const struct ref *ref, eItem *items)
+/* Lists the items in slot order, and starts to fetch their words. */
+static void list_items(const EBucketsType *type, const struct ref *ref, eItem *items)
 {
     size_t count = ref->count;
     if (ref->kind == NODE) {
         for (uint32_t left = ref->node->occupied; left; left &= left - 1) {
-            eb_list_items(first_child(ref, left), items);
+            list_items(type, first_child(ref, left), items);
             items += first_child(ref, left)->count;
         }
     } else if (ref->kind == CROWD) {
@@ -20,6 +21,7 @@ void eb_list_items(const struct ref *ref, eItem *items)
         const struct slot *slot = ref->slots;
         for (size_t listed = 0; listed < count; slot++) {
             eItem item = slot_item(slot);
+            word_prefetch(type, item);
             items[listed] = item;
             listed += (uintptr_t)item >= HOLE_LIMIT;
         }
@@ -29,14 +31,10 @@ void eb_list_items(const struct ref *ref, eItem *items)
 void eb_batch_read(struct batch *batch, const EBucketsType *type, const struct ref *ref)
 {
     size_t count = ref->count;
-    eb_list_items(ref, batch->items);
+    list_items(type, ref, batch->items);
 
     uint64_t in_any = 0, in_all = UINT64_MAX;
-    for (size_t i = 0; i < count && i < PREFETCH_AHEAD; i++)
-        word_prefetch(type, batch->items[i]);
     for (size_t i = 0; i < count; i++) {
-        if (i + PREFETCH_AHEAD < count)
-            word_prefetch(type, batch->items[i + PREFETCH_AHEAD]);
         uint64_t deadline = word_deadline(word_get(type, batch->items[i]));
         batch->deadlines[i] = deadline;
         in_any |= deadline;

@@ -11,10 +11,7 @@ struct batch {
     uint64_t deadlines[LEAF_MAX];
 };
 
-/* Lists the items of a subtree of at most LEAF_MAX in slot order, without touching them. */
-void eb_list_items(const struct ref *ref, eItem *items);
-
-/* Lists the same items with their deadlines. The outbox must be empty. */
+/* Reads a subtree of at most LEAF_MAX items. The outbox must be empty. */
 void eb_batch_read(struct batch *batch, const EBucketsType *type, const struct ref *ref);
 
 /* Fills `order` with the batch's indexes, latest deadline first. */
