@@ -160,32 +160,57 @@ static enum status on_sorted_sets(struct call *call)
 #define ALL_KEYS KEYS(1, -1, 1)
 #define SOURCES COUNTED_KEYS(2, 1)
 // clang-format off
-#define SET_STORE(name, operation) \
-    {name, on_sets, -3, CMD_WRITE | CMD_GROWS, ALL_KEYS, .variant = (operation) | STORES, .event = (name)}
-#define ZSET_STORE(name, operation) \
+#define SET_STORE(name, operation, ...) \
+    {name, on_sets, -3, CMD_WRITE | CMD_GROWS, ALL_KEYS, \
+     .variant = (operation) | STORES, .event = (name), __VA_ARGS__}
+#define ZSET_STORE(name, operation, ...) \
     {name, on_sorted_sets, -4, CMD_WRITE | CMD_GROWS, DESTINATION_AND_COUNTED_KEYS, \
-     .variant = (operation) | STORES, .event = (name)}
+     .variant = (operation) | STORES, .event = (name), __VA_ARGS__}
 // clang-format on
 
 static const struct command set_rows[] = {
-    {"sunion", on_sets, -2, CMD_READ, ALL_KEYS, .variant = UNION},
-    {"sinter", on_sets, -2, CMD_READ, ALL_KEYS, .variant = INTERSECTION},
-    {"sdiff", on_sets, -2, CMD_READ, ALL_KEYS, .variant = DIFFERENCE},
-    {"sintercard", sintercard, -3, CMD_READ, SOURCES, .variant = INTERSECTION | COUNTS},
-    SET_STORE("sunionstore", UNION),
-    SET_STORE("sinterstore", INTERSECTION),
-    SET_STORE("sdiffstore", DIFFERENCE),
+    {"sunion", on_sets, -2, CMD_READ, ALL_KEYS, .variant = UNION,
+     DOC("key...", "List the members that any of the sets has")},
+    {"sinter", on_sets, -2, CMD_READ, ALL_KEYS, .variant = INTERSECTION,
+     DOC("key...", "List the members that all the sets have")},
+    {"sdiff", on_sets, -2, CMD_READ, ALL_KEYS, .variant = DIFFERENCE,
+     DOC("key...", "List the members that only the first set has")},
+    {"sintercard", sintercard, -3, CMD_READ, SOURCES, .variant = INTERSECTION | COUNTS,
+     DOC("numkeys:int key... [LIMIT limit:int]", "Count the members that all the sets have")},
+    SET_STORE("sunionstore", UNION,
+              DOC("destination:key key...", "Store the members that any of the sets has")),
+    SET_STORE("sinterstore", INTERSECTION,
+              DOC("destination:key key...", "Store the members that all the sets have")),
+    SET_STORE("sdiffstore", DIFFERENCE,
+              DOC("destination:key key...", "Store the members that only the first set has")),
     {0},
 };
 
 static const struct command zset_rows[] = {
-    {"zunion", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = UNION},
-    {"zinter", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = INTERSECTION},
-    {"zdiff", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = DIFFERENCE},
-    {"zintercard", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = INTERSECTION | COUNTS},
-    ZSET_STORE("zunionstore", UNION),
-    ZSET_STORE("zinterstore", INTERSECTION),
-    ZSET_STORE("zdiffstore", DIFFERENCE),
+    {"zunion", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = UNION,
+     DOC("numkeys:int key... [WEIGHTS weight:int...] aggregate=[AGGREGATE <SUM|MIN|MAX|COUNT>] "
+         "[WITHSCORES]",
+         "List the members that any of the sorted sets has")},
+    {"zinter", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = INTERSECTION,
+     DOC("numkeys:int key... [WEIGHTS weight:int...] aggregate=[AGGREGATE <SUM|MIN|MAX|COUNT>] "
+         "[WITHSCORES]",
+         "List the members that all the sorted sets have")},
+    {"zdiff", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = DIFFERENCE,
+     DOC("numkeys:int key... [WITHSCORES]", "List the members that only the first sorted set has")},
+    {"zintercard", on_sorted_sets, -3, CMD_READ, SOURCES, .variant = INTERSECTION | COUNTS,
+     DOC("numkeys:int key... [LIMIT limit:int]",
+         "Count the members that all the sorted sets have")},
+    ZSET_STORE("zunionstore", UNION,
+               DOC("destination:key numkeys:int key... [WEIGHTS weight:int...] "
+                   "aggregate=[AGGREGATE <SUM|MIN|MAX|COUNT>]",
+                   "Store the members that any of the sorted sets has")),
+    ZSET_STORE("zinterstore", INTERSECTION,
+               DOC("destination:key numkeys:int key... [WEIGHTS weight:int...] "
+                   "aggregate=[AGGREGATE <SUM|MIN|MAX|COUNT>]",
+                   "Store the members that all the sorted sets have")),
+    ZSET_STORE("zdiffstore", DIFFERENCE,
+               DOC("destination:key numkeys:int key...",
+                   "Store the members that only the first sorted set has")),
     {0},
 };
 

@@ -3,7 +3,6 @@
 #include "base/glob.h"
 #include "base/number.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 
 enum status parse_integer(struct bytes text, int64_t *value)
@@ -18,6 +17,14 @@ enum status parse_in_range(struct call *call, struct bytes text, int64_t min, in
     if (*value < min || *value > max)
         return fail(call, "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
                     min, max);
+    return OK;
+}
+
+enum status parse_switch(struct bytes text, bool *on)
+{
+    if (!bytes_is(text, "on") && !bytes_is(text, "off"))
+        return ERR_SYNTAX;
+    *on = bytes_is(text, "on");
     return OK;
 }
 
@@ -44,21 +51,4 @@ bool pattern_names(struct bytes pattern, const char *name)
     bool matches = glob_match(buffer_bytes(&lowered), bytes_of(name));
     buffer_free(&lowered);
     return matches;
-}
-
-enum status reply_help(struct call *call)
-{
-    const struct command *parent = command_find(&call->engine->commands, call->argv[0]);
-    struct open_array lines = write_array_start(call->out);
-    struct buffer line = {0};
-    for (const struct command *row = parent->subcommands; row->name; row++, lines.count++) {
-        buffer_clear(&line);
-        for (const char *c = row->name; *c; c++)
-            buffer_printf(&line, "%c", *c == '|' ? ' ' : toupper((unsigned char)*c));
-        buffer_printf(&line, "%s%s", row->summary[0] == ':' ? "" : " ", row->summary);
-        write_status(call->out, line.data);
-    }
-    buffer_free(&line);
-    write_array_end(&lines);
-    return REPLIED;
 }

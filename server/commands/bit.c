@@ -184,11 +184,19 @@ static enum status bitop(struct call *call)
 enum { STORES = CMD_WRITE | CMD_GROWS };
 
 static const struct command rows[] = {
-    {"getbit", getbit, 3, CMD_READ | CMD_FAST, ANY_KEY},
-    {"setbit", setbit, 4, STORES | CMD_BRIEF, ANY_KEY, .event = "setbit"},
-    {"bitcount", bitcount, -2, CMD_READ, ANY_KEY},
-    {"bitpos", bitpos, -3, CMD_READ, ANY_KEY},
-    {"bitop", bitop, -4, STORES, KEYS(2, -1, 1), .event = "set"},
+    {"getbit", getbit, 3, CMD_READ | CMD_FAST, ANY_KEY,
+     DOC("key offset:int", "Read one bit of a string")},
+    {"setbit", setbit, 4, STORES | CMD_BRIEF, ANY_KEY, .event = "setbit",
+     DOC("key offset:int value:int", "Set or clear one bit of a string")},
+    {"bitcount", bitcount, -2, CMD_READ, ANY_KEY,
+     DOC("key range=[start:int end:int unit=[BYTE|BIT]]",
+         "Count the bits that are set in a string")},
+    {"bitpos", bitpos, -3, CMD_READ, ANY_KEY,
+     DOC("key bit:int range=[start:int end-unit-block=[end:int unit=[BYTE|BIT]]]",
+         "Find the first set or clear bit of a string")},
+    {"bitop", bitop, -4, STORES, KEYS(2, -1, 1), .event = "set",
+     DOC("operation=<AND|OR|XOR|NOT|DIFF|DIFF1|ANDOR|ONE> destkey:key key...",
+         "Combine strings bit by bit and store the result")},
     {0},
 };
 

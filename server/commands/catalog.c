@@ -26,9 +26,10 @@ static void write_names(struct writer *out, const char *prefix, const struct wor
     }
 }
 
-static bool has_counted_keys(const struct command *row)
+/* Whether the other words decide where the keys are. */
+static bool has_movable_keys(const struct command *row)
 {
-    return row->keys.first && !row->keys.last;
+    return row->keys.form != KEYS_IN_RANGE;
 }
 
 static struct words flags_of(const struct command *row)
@@ -40,7 +41,7 @@ static struct words flags_of(const struct command *row)
     struct words flags = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         add_if(&flags, row->flags & 1U << i, names[i]);
-    add_if(&flags, has_counted_keys(row), "movablekeys");
+    add_if(&flags, has_movable_keys(row), "movablekeys");
     return flags;
 }
 
@@ -53,6 +54,7 @@ static struct words categories_of(const struct command *row, const struct family
     add_if(&categories, row->flags & CMD_PUBSUB, "pubsub");
     add_if(&categories, row->flags & CMD_ADMIN, "admin");
     add_if(&categories, true, row->flags & CMD_FAST ? "fast" : "slow");
+    add_if(&categories, row->flags & CMD_BLOCKING, "blocking");
     add_if(&categories, row->flags & (CMD_ADMIN | CMD_DANGEROUS), "dangerous");
     return categories;
 }
@@ -62,8 +64,8 @@ static struct words key_flags_of(const struct command *row)
 {
     if (row->flags & CMD_PUBSUB)
         return (struct words){1, {"not_key"}};
-    return row->flags & CMD_WRITE ? (struct words){3, {"RW", "access", "update"}}
-                                  : (struct words){2, {"RO", "access"}};
+    return row->flags & (CMD_WRITE | CMD_MAY_WRITE) ? (struct words){3, {"RW", "access", "update"}}
+                                                    : (struct words){2, {"RO", "access"}};
 }
 
 static void write_pair(struct writer *out, const char *name, int64_t value)
@@ -82,45 +84,61 @@ static void start_rule(struct writer *out, const char *name, const char *type, s
     write_map(out, pairs);
 }
 
-static void write_key_specs(struct writer *out, const struct command *row)
+static void write_range_rule(struct writer *out, int64_t last, int64_t step, int64_t limit)
 {
-    struct key_spec keys = row->keys;
-    write_set(out, keys.first != 0);
-    if (!keys.first)
-        return;
-    bool counted = has_counted_keys(row);
+    start_rule(out, "find_keys", "range", 3);
+    write_pair(out, "lastkey", last);
+    write_pair(out, "keystep", step);
+    write_pair(out, "limit", limit);
+}
+
+static void write_key_spec(struct writer *out, const struct command *row, struct key_spec keys)
+{
     struct words flags = key_flags_of(row);
     write_map(out, 3);
     write_text(out, "flags");
     write_names(out, "", &flags);
-    start_rule(out, "begin_search", "index", 1);
-    write_pair(out, "index", keys.first - counted);
-    start_rule(out, "find_keys", counted ? "keynum" : "range", 3);
-    if (counted) {
-        write_pair(out, "keynumidx", 0);
-        write_pair(out, "firstkey", 1);
-        write_pair(out, "keystep", keys.step);
-    } else {
-        write_pair(out, "lastkey", keys.last < 0 ? keys.last : keys.last - keys.first);
-        write_pair(out, "keystep", keys.step);
-        write_pair(out, "limit", 0);
+    if (keys.form == KEYS_AFTER_STREAMS) {
+        start_rule(out, "begin_search", "keyword", 2);
+        write_text(out, "keyword");
+        write_text(out, "STREAMS");
+        write_pair(out, "startfrom", keys.first);
+        write_range_rule(out, -1, keys.step, 2);
+        return;
     }
+    start_rule(out, "begin_search", "index", 1);
+    write_pair(out, "index", keys.first - (keys.form == KEYS_COUNTED));
+    if (keys.form == KEYS_IN_RANGE) {
+        write_range_rule(out, keys.last < 0 ? keys.last : keys.last - keys.first, keys.step, 0);
+        return;
+    }
+    start_rule(out, "find_keys", "keynum", 3);
+    write_pair(out, "keynumidx", 0);
+    write_pair(out, "firstkey", 1);
+    write_pair(out, "keystep", keys.step);
 }
 
-static size_t count_rows(const struct command *rows)
+/* The keys that stand in the same place in every request. */
+static struct key_spec fixed_keys(const struct command *row)
 {
-    size_t count = 0;
-    while (rows && rows[count].name)
-        count++;
-    return count;
+    if (row->keys.destination)
+        return (struct key_spec)KEYS(1, 1, 1);
+    return has_movable_keys(row) ? (struct key_spec){0} : row->keys;
+}
+
+static void write_key_specs(struct writer *out, const struct command *row)
+{
+    write_set(out, (size_t)row->keys.destination + (row->keys.first != 0));
+    if (row->keys.destination)
+        write_key_spec(out, row, fixed_keys(row));
+    if (row->keys.first)
+        write_key_spec(out, row, row->keys);
 }
 
 static void write_row(struct writer *out, const struct command *row, const struct family *family)
 {
     struct words flags = flags_of(row), categories = categories_of(row, family);
-    struct key_spec keys = has_counted_keys(row) ? (struct key_spec){0} : row->keys;
-    if (row->keys.destination)
-        keys = (struct key_spec)KEYS(1, 1, 1);
+    struct key_spec keys = fixed_keys(row);
     write_array(out, 10);
     write_text(out, row->name);
     write_integer(out, row->arity);
@@ -131,7 +149,7 @@ static void write_row(struct writer *out, const struct command *row, const struc
     write_names(out, "@", &categories);
     write_set(out, 0);
     write_key_specs(out, row);
-    size_t count = count_rows(row->subcommands);
+    size_t count = command_count_rows(row->subcommands);
     (count ? write_array : write_set)(out, count);
     for (size_t i = 0; i < count; i++)
         write_row(out, &row->subcommands[i], family);
@@ -159,6 +177,15 @@ static bool walk_next(const struct call *call, struct walk *walk)
     return walk->row;
 }
 
+/* Its row is NULL if there is no such name. */
+static struct walk walk_to(const struct call *call, struct bytes name)
+{
+    struct walk walk = {0};
+    while (walk_next(call, &walk) && !bytes_is(name, walk.row->name))
+        continue;
+    return walk;
+}
+
 static enum status describe_all(struct call *call)
 {
     write_array(call->out, call->engine->commands.count);
@@ -174,13 +201,28 @@ static enum status describe(struct call *call)
         return describe_all(call);
     write_array(call->out, call->argc - 2);
     for (size_t i = 2; i < call->argc; i++) {
-        struct walk walk = {0};
-        while (walk_next(call, &walk) && !bytes_is(call->argv[i], walk.row->name))
-            continue;
+        struct walk walk = walk_to(call, call->argv[i]);
         if (walk.row)
             write_row(call->out, walk.row, *walk.family);
         else
             write_null(call->out);
+    }
+    return REPLIED;
+}
+
+static enum status docs(struct call *call)
+{
+    size_t count = call->argc == 2 ? call->engine->commands.count : 0;
+    for (size_t i = 2; i < call->argc; i++)
+        count += walk_to(call, call->argv[i]).row != NULL;
+    write_map(call->out, count);
+    for (struct walk walk = {0}; call->argc == 2 && walk_next(call, &walk);)
+        if (walk.row == walk.parent)
+            docs_write(call->out, walk.row, *walk.family);
+    for (size_t i = 2; i < call->argc; i++) {
+        struct walk walk = walk_to(call, call->argv[i]);
+        if (walk.row)
+            docs_write(call->out, walk.row, *walk.family);
     }
     return REPLIED;
 }
@@ -252,20 +294,25 @@ static enum status getkeys(struct call *call)
 }
 
 static const struct command command_rows[] = {
-    {"command|count", count, 2, CMD_NO_DATA, .summary = ": count the commands"},
-    {"command|info", describe, -2, CMD_NO_DATA, .summary = "[name ...]: describe commands"},
+    {"command|count", count, 2, CMD_NO_DATA, DOC("", "Count the commands")},
+    {"command|info", describe, -2, CMD_NO_DATA,
+     DOC("[command-name...]", "Show the arity, flags and key positions of commands")},
+    {"command|docs", docs, -2, CMD_NO_DATA,
+     DOC("[command-name...]", "Show the arguments and summaries of commands")},
     {"command|list", list, -2, CMD_NO_DATA,
-     .summary = "[FILTERBY PATTERN|ACLCAT|MODULE value]: list the names of commands"},
+     DOC("filterby=[FILTERBY <MODULE module-name|ACLCAT category|PATTERN pattern>]",
+         "List the names of commands")},
     {"command|getkeys", getkeys, -3, CMD_NO_DATA, .variant = NAMES_ONLY,
-     .summary = "command [argument ...]: pick out a request's keys"},
+     DOC("command [arg...]", "Pick out a request's keys")},
     {"command|getkeysandflags", getkeys, -3, CMD_NO_DATA, .variant = WITH_FLAGS,
-     .summary = "command [argument ...]: the same, with how each may be used"},
+     DOC("command [arg...]", "Pick out a request's keys, with how each may be used")},
     HELP_ROW("command"),
     {0},
 };
 
 static const struct command rows[] = {
-    {"command", describe_all, -1, CMD_NO_DATA, .subcommands = command_rows},
+    {"command", describe_all, -1, CMD_NO_DATA, .subcommands = command_rows,
+     DOC("", "Describe every command")},
     {0},
 };
 

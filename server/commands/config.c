@@ -3,37 +3,50 @@
 #include "commands/families.h"
 
 /* The name to reply with: as the client typed it, if it did. Empty if nothing asks for it. */
-static struct bytes requested_name(const struct call *call, const struct setting *setting)
+static struct bytes requested_name(const struct call *call, const char *name)
 {
-    for (size_t i = 2; i < call->argc; i++) {
-        if (bytes_is(call->argv[i], setting->name))
+    for (size_t i = 2; name && i < call->argc; i++) {
+        if (bytes_is(call->argv[i], name))
             return call->argv[i];
-        if (pattern_names(call->argv[i], setting->name))
-            return bytes_of(setting->name);
+        if (pattern_names(call->argv[i], name))
+            return bytes_of(name);
     }
     return BYTES("");
+}
+
+/* Returns whether it did. */
+static bool write_if_requested(const struct call *call, const struct setting *setting,
+                               const char *name, struct writer *pairs)
+{
+    struct bytes requested = requested_name(call, name);
+    if (!requested.len)
+        return false;
+    struct buffer value = {0};
+    setting_show(setting, &call->engine->settings, &value);
+    write_bulk(pairs, requested);
+    write_bulk(pairs, buffer_bytes(&value));
+    buffer_free(&value);
+    return true;
 }
 
 static enum status get(struct call *call)
 {
     struct writer pairs = {0};
-    struct buffer scratch = {0};
     size_t count = 0;
     for (const struct setting *setting = setting_rows; setting->name; setting++) {
-        struct bytes name = requested_name(call, setting);
-        if (!name.len)
-            continue;
-        buffer_clear(&scratch);
-        setting_show(setting, &call->engine->settings, &scratch);
-        write_bulk(&pairs, name);
-        write_bulk(&pairs, buffer_bytes(&scratch));
-        count++;
+        count += write_if_requested(call, setting, setting->name, &pairs);
+        count += write_if_requested(call, setting, setting->alias, &pairs);
     }
     write_map(call->out, count);
     buffer_append(&call->out->buffer, buffer_bytes(&pairs.buffer));
     buffer_free(&pairs.buffer);
-    buffer_free(&scratch);
     return REPLIED;
+}
+
+/* Which of its names `word` is. */
+static const char *name_meant(const struct setting *setting, struct bytes word)
+{
+    return bytes_is(word, setting->name) ? setting->name : setting->alias;
 }
 
 static enum status refuse(struct call *call, struct bytes name, struct bytes cause)
@@ -54,7 +67,7 @@ static enum status check_name(struct call *call, size_t at)
     if (setting->access == SETTING_PROTECTED)
         return refuse(call, name, BYTES("can't set protected config"));
     for (size_t i = 2; i < at; i += 2)
-        if (bytes_is(call->argv[i], setting->name))
+        if (bytes_is(call->argv[i], name_meant(setting, name)))
             return refuse(call, name, BYTES("duplicate parameter"));
     return OK;
 }
@@ -63,9 +76,10 @@ static enum status change(struct call *call, const struct bytes *pair, struct se
 {
     const struct setting *setting = setting_find(pair[0]);
     struct buffer cause = {0};
-    enum status status = setting_parse(setting, settings, pair[1], &cause)
-                             ? OK
-                             : refuse(call, bytes_of(setting->name), buffer_bytes(&cause));
+    enum status status =
+        setting_parse(setting, settings, pair[1], &cause)
+            ? OK
+            : refuse(call, bytes_of(name_meant(setting, pair[0])), buffer_bytes(&cause));
     buffer_free(&cause);
     return status;
 }
@@ -80,6 +94,7 @@ static enum status set(struct call *call)
     for (size_t i = 2; i < call->argc; i += 2)
         TRY(change(call, &call->argv[i], &settings));
     call->engine->settings = settings;
+    meter_trim_slow_log(&call->engine->meter, (size_t)settings.slowlog_max_len);
     return reply_ok(call);
 }
 
@@ -87,6 +102,7 @@ static enum status resetstat(struct call *call)
 {
     call->engine->stats = (struct engine_stats){0};
     call->engine->store.stats = (struct store_stats){0};
+    meter_reset_totals(&call->engine->meter);
     return reply_ok(call);
 }
 
@@ -98,17 +114,17 @@ static enum status rewrite(struct call *call)
 enum { ADMINISTERS = CMD_ADMIN | CMD_NO_SCRIPT | CMD_NO_DATA };
 
 static const struct command config_rows[] = {
-    {"config|get", get, -3, ADMINISTERS, .summary = "pattern ...: show the settings that match"},
+    {"config|get", get, -3, ADMINISTERS, DOC("parameter...", "Show the settings that match")},
     {"config|set", set, -4, ADMINISTERS,
-     .summary = "(name value) ...: change all of these or none"},
-    {"config|resetstat", resetstat, 2, ADMINISTERS, .summary = ": zero the counters of INFO"},
-    {"config|rewrite", rewrite, 2, ADMINISTERS, .summary = ": fails, as there is no settings file"},
+     DOC("data=<parameter value>...", "Change all of these settings or none")},
+    {"config|resetstat", resetstat, 2, ADMINISTERS, DOC("", "Zero the counters of INFO")},
+    {"config|rewrite", rewrite, 2, ADMINISTERS, DOC("", "Fail, as there is no settings file")},
     HELP_ROW("config"),
     {0},
 };
 
 static const struct command rows[] = {
-    {"config", NULL, -2, .subcommands = config_rows},
+    {"config", NULL, -2, .subcommands = config_rows, DOC("", "Read and change settings")},
     {0},
 };
 

@@ -3,6 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/labels.h"
+#include "engine/unsupported.h"
 
 static enum status ping(struct call *call)
 {
@@ -112,16 +113,30 @@ static enum status quit(struct call *call)
     return reply_ok(call);
 }
 
+static enum status steer_cluster_reads(struct call *call)
+{
+    return fail(call, NO_CLUSTER_ERROR);
+}
+
 enum { GREETS = CMD_NO_SCRIPT | CMD_NO_DATA | CMD_FAST | CMD_NO_AUTH | CMD_ALLOW_BUSY };
 
 static const struct command rows[] = {
-    {"ping", ping, -1, CMD_FAST | CMD_SUBSCRIBED},
-    {"echo", echo, 2, CMD_NO_DATA | CMD_FAST},
-    {"select", select_db, 2, CMD_NO_DATA | CMD_FAST},
-    {"auth", auth, -2, GREETS | CMD_SECRET},
-    {"hello", hello, -1, GREETS | CMD_SECRET},
-    {"reset", reset, 1, GREETS | CMD_SUBSCRIBED | CMD_UNQUEUED},
-    {"quit", quit, -1, GREETS | CMD_SUBSCRIBED | CMD_UNQUEUED},
+    {"ping", ping, -1, CMD_FAST | CMD_SUBSCRIBED, DOC("[message]", "Ask for a sign of life")},
+    {"echo", echo, 2, CMD_NO_DATA | CMD_FAST, DOC("message", "Send a message back")},
+    {"select", select_db, 2, CMD_NO_DATA | CMD_FAST,
+     DOC("index:int", "Switch this connection to another database")},
+    {"auth", auth, -2, GREETS | CMD_SECRET,
+     DOC("[username] password", "Log in as the default user, who has no password")},
+    {"hello", hello, -1, GREETS | CMD_SECRET,
+     DOC("arguments=[protover:int auth=[AUTH <username password>] [SETNAME clientname]]",
+         "Choose the protocol version and identify the server")},
+    {"reset", reset, 1, GREETS | CMD_SUBSCRIBED | CMD_UNQUEUED,
+     DOC("", "Put this connection back as it began")},
+    {"quit", quit, -1, GREETS | CMD_SUBSCRIBED | CMD_UNQUEUED, DOC("", "Close this connection")},
+    {"readonly", steer_cluster_reads, 1, CMD_NO_DATA | CMD_FAST,
+     DOC("", "Fail, as there is no cluster to read from")},
+    {"readwrite", steer_cluster_reads, 1, CMD_NO_DATA | CMD_FAST,
+     DOC("", "Fail, as there is no cluster to write to")},
     {0},
 };
 

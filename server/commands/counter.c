@@ -184,12 +184,20 @@ static enum status increx(struct call *call)
 enum { COUNTS = CMD_WRITE | CMD_GROWS | CMD_FAST };
 
 static const struct command rows[] = {
-    {"incr", increment, 2, COUNTS, ANY_KEY, .variant = 1, .event = "incrby"},
-    {"decr", increment, 2, COUNTS, ANY_KEY, .variant = -1, .event = "incrby"},
-    {"incrby", increment, 3, COUNTS, ANY_KEY, .variant = 1, .event = "incrby"},
-    {"decrby", increment, 3, COUNTS, ANY_KEY, .variant = -1, .event = "incrby"},
-    {"incrbyfloat", incrbyfloat, 3, COUNTS, ANY_KEY, .event = "incrbyfloat"},
-    {"increx", increx, -2, COUNTS | CMD_TIMING, ANY_KEY, .event = "incrby"},
+    {"incr", increment, 2, COUNTS, ANY_KEY, .variant = 1, .event = "incrby",
+     DOC("key", "Add one to an integer")},
+    {"decr", increment, 2, COUNTS, ANY_KEY, .variant = -1, .event = "incrby",
+     DOC("key", "Take one from an integer")},
+    {"incrby", increment, 3, COUNTS, ANY_KEY, .variant = 1, .event = "incrby",
+     DOC("key increment:int", "Add to an integer")},
+    {"decrby", increment, 3, COUNTS, ANY_KEY, .variant = -1, .event = "incrby",
+     DOC("key decrement:int", "Take from an integer")},
+    {"incrbyfloat", incrbyfloat, 3, COUNTS, ANY_KEY, .event = "incrbyfloat",
+     DOC("key increment:double", "Add to a decimal number")},
+    {"increx", increx, -2, COUNTS | CMD_TIMING, ANY_KEY, .event = "incrby",
+     DOC("key increment=[BYFLOAT float:double|BYINT integer:int] [SATURATE] [LBOUND lowerbound] "
+         "[UBOUND upperbound] expiration=[" EXPIRY_SYNTAX "|PERSIST] [ENX]",
+         "Add to a number within bounds, and change its deadline")},
     {0},
 };
 

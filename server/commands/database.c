@@ -84,13 +84,19 @@ static enum status swapdb(struct call *call)
 }
 
 static const struct command rows[] = {
-    {"dbsize", dbsize, 1, CMD_READ | CMD_FAST},
-    {"randomkey", randomkey, 1, CMD_READ},
-    {"keys", keys, 2, CMD_READ | CMD_DANGEROUS},
-    {"scan", scan_keys, -2, CMD_READ},
-    {"flushdb", flushdb, -1, CMD_WRITE | CMD_DANGEROUS},
-    {"flushall", flushall, -1, CMD_WRITE | CMD_DANGEROUS},
-    {"swapdb", swapdb, 3, CMD_WRITE | CMD_FAST | CMD_DANGEROUS},
+    {"dbsize", dbsize, 1, CMD_READ | CMD_FAST, DOC("", "Count the live keys of this database")},
+    {"randomkey", randomkey, 1, CMD_READ, DOC("", "Pick any live key")},
+    {"keys", keys, 2, CMD_READ | CMD_DANGEROUS,
+     DOC("pattern", "List every key that matches a pattern")},
+    {"scan", scan_keys, -2, CMD_READ,
+     DOC("cursor:int [MATCH pattern] [COUNT count:int] [TYPE type]",
+         "List the keys a page at a time")},
+    {"flushdb", flushdb, -1, CMD_WRITE | CMD_DANGEROUS,
+     DOC("flush-type=[ASYNC|SYNC]", "Empty this database")},
+    {"flushall", flushall, -1, CMD_WRITE | CMD_DANGEROUS,
+     DOC("flush-type=[ASYNC|SYNC]", "Empty every database")},
+    {"swapdb", swapdb, 3, CMD_WRITE | CMD_FAST | CMD_DANGEROUS,
+     DOC("index1:int index2:int", "Exchange the contents of two databases")},
     {0},
 };
 

@@ -1,6 +1,7 @@
 /* Each family's rows stand beside their handlers. A new family adds one line here. */
 #pragma once
 
+#include "commands/docs.h"
 #include "engine/call.h"
 
 // clang-format off
@@ -30,6 +31,10 @@
     X(client_family) \
     X(config_family) \
     X(info_family) \
+    X(observation_family) \
+    X(object_family) \
+    X(memory_family) \
+    X(debug_family) \
     X(catalog_family) \
     X(server_family)
 // clang-format on

@@ -1,5 +1,6 @@
 /* INFO, under the field names that Redis's clients and exporters read. */
 #include "base/memory.h"
+#include "base/number.h"
 #include "commands/families.h"
 #include "store/survey.h"
 
@@ -36,6 +37,11 @@ static void put_seconds(struct report *report, const char *name, uint64_t us)
     buffer_printf(&report->text, "%s:%.6f\r\n", name, (double)us / US_PER_SECOND);
 }
 
+static void put_ratio(struct report *report, const char *name, uint64_t part, uint64_t whole)
+{
+    buffer_printf(&report->text, "%s:%.2f\r\n", name, whole ? (double)part / (double)whole : 0);
+}
+
 static struct host_usage usage_of(const struct report *report)
 {
     struct host_usage usage;
@@ -63,31 +69,53 @@ static void server_section(struct report *report)
 static void clients_section(struct report *report)
 {
     const struct engine *engine = report->engine;
-    size_t subscribers = 0;
+    size_t subscribers = 0, waiters = 0, watchers = 0;
     const struct client *client;
-    TAILQ_FOREACH (client, &engine->clients, link)
+    TAILQ_FOREACH (client, &engine->clients, link) {
         subscribers += client->subscriber.total != 0;
+        waiters += client_is_waiting(client);
+        watchers += client->transaction.watched.count != 0;
+    }
     put(report, "connected_clients", engine->client_count);
     put(report, "maxclients", (uint64_t)engine->settings.maxclients);
-    put(report, "blocked_clients", engine->blocking.client_count);
+    put(report, "blocked_clients", waiters);
     put(report, "tracking_clients", engine->tracking.client_count);
     put(report, "pubsub_clients", subscribers);
+    put(report, "watching_clients", watchers);
+    put(report, "clients_in_timeout_table", ebSize(engine->blocking.timers));
+    put(report, "total_watched_keys", engine->watched.by_name.count);
+    put(report, "total_blocking_keys", engine->blocking.keys.by_name.count);
+
+    static const char *const scopes[] = {
+        [PAUSE_NONE] = "none", [PAUSE_WRITES] = "write", [PAUSE_ALL] = "all"};
+    put_text(report, "paused_actions", scopes[engine->pause.scope]);
+    put(report, "paused_timeout_milliseconds",
+        engine->pause.until - min_u64(engine->store.now, engine->pause.until));
 }
 
 static void memory_section(struct report *report)
 {
     struct host_usage usage = usage_of(report);
+    size_t *peak = &report->engine->meter.peak_bytes;
+    *peak = max_u64(*peak, max_u64(usage.peak_bytes, usage.allocated_bytes));
     put_bytes(report, "used_memory", usage.allocated_bytes);
     put_bytes(report, "used_memory_rss", usage.resident_bytes);
+    put_bytes(report, "used_memory_peak", *peak);
+    put_bytes(report, "total_system_memory", usage.system_bytes);
     put_bytes(report, "maxmemory", 0);
     put_text(report, "maxmemory_policy", "noeviction");
+    put_ratio(report, "mem_fragmentation_ratio", usage.resident_bytes, usage.allocated_bytes);
+    buffer_printf(&report->text, "mem_fragmentation_bytes:%" PRId64 "\r\n",
+                  (int64_t)usage.resident_bytes - (int64_t)usage.allocated_bytes);
     put(report, "lazyfree_pending_objects", report->engine->store.graveyard.count);
 }
 
 static void persistence_section(struct report *report)
 {
     put(report, "loading", 0);
+    put(report, "rdb_bgsave_in_progress", 0);
     put(report, "aof_enabled", 0);
+    put(report, "aof_rewrite_in_progress", 0);
 }
 
 static void stats_section(struct report *report)
@@ -96,10 +124,14 @@ static void stats_section(struct report *report)
     const struct engine_stats *stats = &engine->stats;
     const struct store_stats *store = &engine->store.stats;
     const struct registry *topics = engine->pubsub.kinds;
+    struct traffic rates = rates_last_second(&stats->rates, engine->now_us, traffic_of(stats));
     put(report, "total_connections_received", stats->connections);
     put(report, "total_commands_processed", stats->commands);
     put(report, "total_net_input_bytes", stats->input_bytes);
     put(report, "total_net_output_bytes", stats->output_bytes);
+    put(report, "instantaneous_ops_per_sec", rates.commands);
+    put_ratio(report, "instantaneous_input_kbps", rates.input_bytes, 1024);
+    put_ratio(report, "instantaneous_output_kbps", rates.output_bytes, 1024);
     put(report, "rejected_connections", stats->rejected_connections);
     put(report, "expired_subkeys", store->expired_members);
     put(report, "expired_subkeys_active", store->expired_members_active);
@@ -115,6 +147,8 @@ static void stats_section(struct report *report)
     put(report, "pubsub_channels", topics[TOPIC_CHANNEL].by_name.count);
     put(report, "pubsub_patterns", topics[TOPIC_PATTERN].by_name.count);
     put(report, "pubsubshard_channels", topics[TOPIC_SHARD].by_name.count);
+    put(report, "tracking_total_keys", engine->tracking.keys.count);
+    put(report, "tracking_total_prefixes", engine->tracking.prefixes.by_name.count);
     put(report, "total_error_replies", stats->errors);
     put(report, "client_query_buffer_limit_disconnections", stats->input_limit_drops);
     put(report, "client_output_buffer_limit_disconnections", stats->output_limit_drops);
@@ -131,6 +165,27 @@ static void cpu_section(struct report *report)
     struct host_usage usage = usage_of(report);
     put_seconds(report, "used_cpu_sys", usage.system_cpu_us);
     put_seconds(report, "used_cpu_user", usage.user_cpu_us);
+}
+
+static void commandstats_section(struct report *report)
+{
+    const struct meter *meter = &report->engine->meter;
+    for (const struct command_stats *row = meter->rows; row < meter->rows + COMMAND_SLOTS; row++)
+        if (row->calls || row->rejected)
+            buffer_printf(
+                &report->text,
+                "cmdstat_%s:calls=%" PRIu64 ",usec=%" PRIu64
+                ",usec_per_call=%.2f,rejected_calls=%" PRIu64 ",failed_calls=%" PRIu64 "\r\n",
+                row->command->name, row->calls, row->us,
+                (double)row->us / (double)max_u64(row->calls, 1), row->rejected, row->failed);
+}
+
+static void errorstats_section(struct report *report)
+{
+    const struct meter *meter = &report->engine->meter;
+    for (size_t i = 0; i < meter->error_codes; i++)
+        buffer_printf(&report->text, "errorstat_%s:count=%" PRIu64 "\r\n", meter->errors[i].code,
+                      meter->errors[i].count);
 }
 
 static void cluster_section(struct report *report)
@@ -154,6 +209,7 @@ static void keyspace_section(struct report *report)
 static const struct section {
     const char *name, *title;
     void (*write)(struct report *report);
+    bool is_extra; /* not among the default sections */
 } sections[] = {
     {"server", "Server", server_section},
     {"clients", "Clients", clients_section},
@@ -162,6 +218,8 @@ static const struct section {
     {"stats", "Stats", stats_section},
     {"replication", "Replication", replication_section},
     {"cpu", "CPU", cpu_section},
+    {"commandstats", "Commandstats", commandstats_section, .is_extra = true},
+    {"errorstats", "Errorstats", errorstats_section},
     {"cluster", "Cluster", cluster_section},
     {"keyspace", "Keyspace", keyspace_section},
 };
@@ -169,10 +227,11 @@ static const struct section {
 static bool is_requested(const struct call *call, const struct section *section)
 {
     for (size_t i = 1; i < call->argc; i++)
-        if (bytes_is(call->argv[i], section->name) || bytes_is(call->argv[i], "default") ||
+        if (bytes_is(call->argv[i], section->name) ||
+            (bytes_is(call->argv[i], "default") && !section->is_extra) ||
             bytes_is(call->argv[i], "all") || bytes_is(call->argv[i], "everything"))
             return true;
-    return call->argc == 1;
+    return call->argc == 1 && !section->is_extra;
 }
 
 static enum status info(struct call *call)
@@ -193,7 +252,8 @@ static enum status info(struct call *call)
 }
 
 static const struct command rows[] = {
-    {"info", info, -1, CMD_NO_DATA | CMD_DANGEROUS},
+    {"info", info, -1, CMD_NO_DATA | CMD_DANGEROUS,
+     DOC("[section...]", "Report on the server's state")},
     {0},
 };
 

@@ -97,16 +97,23 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"del", del, -2, REMOVES, KEYS(1, -1, 1)},
-    {"unlink", del, -2, REMOVES | CMD_FAST, KEYS(1, -1, 1)},
-    {"exists", exists, -2, LOOKS | CMD_NO_TOUCH, KEYS(1, -1, 1)},
-    {"touch", exists, -2, LOOKS, KEYS(1, -1, 1)},
-    {"type", type, 2, LOOKS | CMD_NO_TOUCH, ANY_KEY},
-    {"rename", rename_key, 3, CMD_WRITE | CMD_TIMING, KEYS(1, 2, 1), .variant = REPLACING},
+    {"del", del, -2, REMOVES, KEYS(1, -1, 1), DOC("key...", "Delete keys")},
+    {"unlink", del, -2, REMOVES | CMD_FAST, KEYS(1, -1, 1),
+     DOC("key...", "Delete keys, as DEL does")},
+    {"exists", exists, -2, LOOKS | CMD_NO_TOUCH, KEYS(1, -1, 1),
+     DOC("key...", "Count how many of these keys are present")},
+    {"touch", exists, -2, LOOKS, KEYS(1, -1, 1), DOC("key...", "Mark keys as just used")},
+    {"type", type, 2, LOOKS | CMD_NO_TOUCH, ANY_KEY,
+     DOC("key", "Show what kind of value a key holds")},
+    {"rename", rename_key, 3, CMD_WRITE | CMD_TIMING, KEYS(1, 2, 1), .variant = REPLACING,
+     DOC("key newkey:key", "Give a key another name, replacing what has that name")},
     {"renamenx", rename_key, 3, CMD_WRITE | CMD_TIMING | CMD_FAST, KEYS(1, 2, 1),
-     .variant = IF_ABSENT},
-    {"move", move, 3, REMOVES | CMD_FAST, ANY_KEY},
-    {"copy", copy, -3, CMD_WRITE | CMD_GROWS | CMD_TIMING, KEYS(1, 2, 1)},
+     .variant = IF_ABSENT, DOC("key newkey:key", "Give a key another name unless that is taken")},
+    {"move", move, 3, REMOVES | CMD_FAST, ANY_KEY,
+     DOC("key db:int", "Move a key to another database")},
+    {"copy", copy, -3, CMD_WRITE | CMD_GROWS | CMD_TIMING, KEYS(1, 2, 1),
+     DOC("source:key destination:key [DB destination-db:int] [REPLACE]",
+         "Copy a key with all its deadlines")},
     {0},
 };
 

@@ -137,7 +137,9 @@ static enum status lcs_command(struct call *call)
 }
 
 static const struct command rows[] = {
-    {"lcs", lcs_command, -3, CMD_READ, KEYS(1, 2, 1)},
+    {"lcs", lcs_command, -3, CMD_READ, KEYS(1, 2, 1),
+     DOC("key1:key key2:key [LEN] [IDX] [MINMATCHLEN min-match-len:int] [WITHMATCHLEN]",
+         "Find the longest subsequence that two strings share")},
     {0},
 };
 

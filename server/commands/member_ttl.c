@@ -142,36 +142,60 @@ static enum status put_with_deadline(struct call *call)
 enum { SHOWS = MEMBER_LOOKUP | CMD_TIMING };
 
 // clang-format off
-#define TTL_ROWS(letter, type) \
-    {letter "expire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_SECONDS}, \
-    {letter "pexpire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_MS}, \
-    {letter "expireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_SECONDS}, \
-    {letter "pexpireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_MS}, \
-    {letter "ttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_SECONDS}, \
-    {letter "pttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_MS}, \
-    {letter "expiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_SECONDS}, \
-    {letter "pexpiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_MS}, \
-    {letter "persist", persist, -5, MEMBER_EDIT, ONE_KEY(type), .member = -1}
+#define CONDITION " condition=[NX|XX|GT|LT] "
+#define MEMBER_LIST "members=MEMBERS <nummembers:int member...>"
+#define TTL_ROWS(letter, type, list, things) \
+    {letter "expire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_SECONDS, \
+     DOC("key seconds:int" CONDITION list, \
+         "Make " things " expire in some seconds")}, \
+    {letter "pexpire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_MS, \
+     DOC("key milliseconds:int" CONDITION list, \
+         "Make " things " expire in some milliseconds")}, \
+    {letter "expireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_SECONDS, \
+     DOC("key unix-time-seconds:time" CONDITION list, \
+         "Make " things " expire at a Unix second")}, \
+    {letter "pexpireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_MS, \
+     DOC("key unix-time-milliseconds:time" CONDITION list, \
+         "Make " things " expire at a Unix millisecond")}, \
+    {letter "ttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_SECONDS, \
+     DOC("key " list, "Show the seconds that " things " have left")}, \
+    {letter "pttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_MS, \
+     DOC("key " list, "Show the milliseconds that " things " have left")}, \
+    {letter "expiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_SECONDS, \
+     DOC("key " list, "Show " things "' deadlines in Unix seconds")}, \
+    {letter "pexpiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_MS, \
+     DOC("key " list, "Show " things "' deadlines in Unix milliseconds")}, \
+    {letter "persist", persist, -5, MEMBER_EDIT, ONE_KEY(type), .member = -1, \
+     DOC("key " list, "Take away " things "' deadlines")}
 // clang-format on
 
 static const struct command hash_rows[] = {
-    TTL_ROWS("h", TYPE_HASH),
+    TTL_ROWS("h", TYPE_HASH, "fields=FIELDS <numfields:int field...>", "fields"),
     {"hsetex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -2, .variant = TYPE_HASH,
-     .event = "hset"},
+     .event = "hset",
+     DOC("key condition=[FNX|FXX] expiration=[" EXPIRY_SYNTAX
+         "|KEEPTTL] fields=FIELDS <numfields:int data=<field value>...>",
+         "Store fields under one condition and deadline")},
     {0},
 };
 
 static const struct command set_rows[] = {
-    TTL_ROWS("s", TYPE_SET),
+    TTL_ROWS("s", TYPE_SET, MEMBER_LIST, "members"),
     {"saddex", put_with_deadline, -5, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_SET,
-     .event = "sadd"},
+     .event = "sadd",
+     DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
+         "|KEEPTTL] members=MEMBERS <nummembers:int member...>",
+         "Add members to a set under one condition and deadline")},
     {0},
 };
 
 static const struct command zset_rows[] = {
-    TTL_ROWS("z", TYPE_ZSET),
+    TTL_ROWS("z", TYPE_ZSET, MEMBER_LIST, "members"),
     {"zaddex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_ZSET,
-     .event = "zadd"},
+     .event = "zadd",
+     DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
+         "|KEEPTTL] members=MEMBERS <nummembers:int data=<score:double member>...>",
+         "Add scored members under one condition and deadline")},
     {0},
 };
 

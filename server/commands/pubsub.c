@@ -2,6 +2,7 @@
 #include "base/glob.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "engine/refusal.h"
 
 /* `name` may be NULL. `leaving` counts a subscription that is about to end as gone. */
 static void confirm(struct call *call, const struct bytes *name, bool leaving)
@@ -9,13 +10,18 @@ static void confirm(struct call *call, const struct bytes *name, bool leaving)
     const struct subscriber *subscriber = &call->client->subscriber;
     size_t shards = subscriber->kinds[TOPIC_SHARD].count;
     size_t count = call->command->variant == TOPIC_SHARD ? shards : subscriber->total - shards;
-    write_push(call->out, 3);
-    write_text(call->out, call->command->name);
+    /* Like the messages, this reaches a client whose replies are off. */
+    struct writer *out =
+        call->client->replies == REPLIES_ON ? call->out : client_push(call->client);
+    if (!out)
+        return;
+    write_push(out, 3);
+    write_text(out, call->command->name);
     if (name)
-        write_bulk(call->out, *name);
+        write_bulk(out, *name);
     else
-        write_null(call->out);
-    write_integer(call->out, (int64_t)(count - leaving));
+        write_null(out);
+    write_integer(out, (int64_t)(count - leaving));
 }
 
 static enum status subscribe(struct call *call)
@@ -55,10 +61,7 @@ static enum status publish(struct call *call)
 static enum status channels(struct call *call)
 {
     if (call->argc > 3)
-        return fail(
-            call,
-            "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try PUBSUB HELP.",
-            BYTES_SHOWN(call->argv[1], ECHO_MAX));
+        return refuse_subcommand_use(call);
     struct open_array names = write_array_start(call->out);
     const struct topic *topic;
     TAILQ_FOREACH (topic, &call->engine->pubsub.kinds[call->command->variant].topics, link) {
@@ -96,30 +99,37 @@ enum {
 
 static const struct command pubsub_rows[] = {
     {"pubsub|channels", channels, -2, ASKS, .variant = TOPIC_CHANNEL,
-     .summary = "[pattern]: list the channels that have subscribers"},
+     DOC("[pattern]", "List the channels that have subscribers")},
     {"pubsub|numsub", numsub, -2, ASKS, .variant = TOPIC_CHANNEL,
-     .summary = "[channel ...]: count each channel's subscribers"},
-    {"pubsub|numpat", numpat, 2, ASKS, .summary = ": count the patterns that have subscribers"},
+     DOC("[channel...]", "Count each channel's subscribers")},
+    {"pubsub|numpat", numpat, 2, ASKS, DOC("", "Count the patterns that have subscribers")},
     {"pubsub|shardchannels", channels, -2, ASKS, .variant = TOPIC_SHARD,
-     .summary = "[pattern]: list the shard channels that have subscribers"},
+     DOC("[pattern]", "List the shard channels that have subscribers")},
     {"pubsub|shardnumsub", numsub, -2, ASKS, .variant = TOPIC_SHARD,
-     .summary = "[channel ...]: count each shard channel's subscribers"},
+     DOC("[shardchannel...]", "Count each shard channel's subscribers")},
     HELP_ROW("pubsub"),
     {0},
 };
 
 /* Cluster clients route a shard channel as they do a key, so COMMAND shows it as one. */
 static const struct command rows[] = {
-    {"subscribe", subscribe, -2, JOINS, .variant = TOPIC_CHANNEL},
-    {"psubscribe", subscribe, -2, JOINS, .variant = TOPIC_PATTERN},
-    {"ssubscribe", subscribe, -2, JOINS, KEYS(1, -1, 1), .variant = TOPIC_SHARD},
-    {"unsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_CHANNEL},
-    {"punsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_PATTERN},
-    {"sunsubscribe", unsubscribe, -1, LEAVES, KEYS(1, -1, 1), .variant = TOPIC_SHARD},
-    {"publish", publish, 3, ASKS | CMD_FAST | CMD_MAY_WRITE, .variant = TOPIC_CHANNEL},
-    {"spublish", publish, 3, ASKS | CMD_FAST | CMD_MAY_WRITE, KEYS(1, 1, 1),
-     .variant = TOPIC_SHARD},
-    {"pubsub", NULL, -2, .subcommands = pubsub_rows},
+    {"subscribe", subscribe, -2, JOINS, .variant = TOPIC_CHANNEL,
+     DOC("channel...", "Start hearing channels")},
+    {"psubscribe", subscribe, -2, JOINS, .variant = TOPIC_PATTERN,
+     DOC("pattern...", "Start hearing every channel that matches a pattern")},
+    {"ssubscribe", subscribe, -2, JOINS, KEYS(1, -1, 1), .variant = TOPIC_SHARD,
+     DOC("shardchannel...", "Start hearing shard channels")},
+    {"unsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_CHANNEL,
+     DOC("[channel...]", "Stop hearing these channels, or all")},
+    {"punsubscribe", unsubscribe, -1, LEAVES, .variant = TOPIC_PATTERN,
+     DOC("[pattern...]", "Stop hearing these patterns, or all")},
+    {"sunsubscribe", unsubscribe, -1, LEAVES, KEYS(1, -1, 1), .variant = TOPIC_SHARD,
+     DOC("[shardchannel...]", "Stop hearing these shard channels, or all")},
+    {"publish", publish, 3, ASKS | CMD_FAST | CMD_MAY_WRITE, .variant = TOPIC_CHANNEL,
+     DOC("channel message", "Send a message to a channel's subscribers")},
+    {"spublish", publish, 3, ASKS | CMD_FAST | CMD_MAY_WRITE, KEYS(1, 1, 1), .variant = TOPIC_SHARD,
+     DOC("shardchannel message", "Send a message to a shard channel's subscribers")},
+    {"pubsub", NULL, -2, .subcommands = pubsub_rows, DOC("", "Ask who is subscribed to what")},
     {0},
 };
 

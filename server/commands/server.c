@@ -36,9 +36,10 @@ static enum status shutdown_server(struct call *call)
 }
 
 static const struct command rows[] = {
-    {"time", time_now, 1, CMD_NO_DATA | CMD_FAST},
+    {"time", time_now, 1, CMD_NO_DATA | CMD_FAST, DOC("", "Show the server's clock")},
     {"shutdown", shutdown_server, -1,
-     CMD_ADMIN | CMD_NO_SCRIPT | CMD_NO_DATA | CMD_NO_MULTI | CMD_ALLOW_BUSY},
+     CMD_ADMIN | CMD_NO_SCRIPT | CMD_NO_DATA | CMD_NO_MULTI | CMD_ALLOW_BUSY,
+     DOC("save-selector=[NOSAVE|SAVE] [NOW] [FORCE] [ABORT]", "Stop the server")},
     {0},
 };
 

@@ -79,11 +79,14 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"multi", multi, 1, STEERS | CMD_UNQUEUED},
-    {"exec", exec, 1, ANY | CMD_UNQUEUED | CMD_EXEC | CMD_NO_SLOWLOG},
-    {"discard", discard, 1, STEERS | CMD_UNQUEUED},
-    {"watch", watch, -2, STEERS | CMD_UNQUEUED | CMD_NO_TOUCH | CMD_NO_VALUE, KEYS(1, -1, 1)},
-    {"unwatch", unwatch, 1, STEERS},
+    {"multi", multi, 1, STEERS | CMD_UNQUEUED,
+     DOC("", "Queue the commands that follow, until EXEC")},
+    {"exec", exec, 1, ANY | CMD_UNQUEUED | CMD_EXEC | CMD_NO_SLOWLOG,
+     DOC("", "Run the queued commands at one instant")},
+    {"discard", discard, 1, STEERS | CMD_UNQUEUED, DOC("", "Drop the queued commands")},
+    {"watch", watch, -2, STEERS | CMD_UNQUEUED | CMD_NO_TOUCH | CMD_NO_VALUE, KEYS(1, -1, 1),
+     DOC("key...", "Make the next EXEC abort if these keys change or anything in them expires")},
+    {"unwatch", unwatch, 1, STEERS, DOC("", "Stop watching keys")},
     {0},
 };
 

@@ -81,12 +81,20 @@ static enum status zmpop(struct call *call)
 }
 
 static const struct command rows[] = {
-    {"zpopmin", zpop, -2, MEMBER_EDIT, ANY_KEY, .variant = LOWEST},
-    {"zpopmax", zpop, -2, MEMBER_EDIT, ANY_KEY, .variant = HIGHEST},
-    {"bzpopmin", bzpop, -3, MEMBER_EDIT | CMD_BLOCKING, KEYS(1, -2, 1), .variant = LOWEST},
-    {"bzpopmax", bzpop, -3, MEMBER_EDIT | CMD_BLOCKING, KEYS(1, -2, 1), .variant = HIGHEST},
-    {"zmpop", zmpop, -4, CMD_WRITE, COUNTED_KEYS(2, 1)},
-    {"bzmpop", zmpop, -5, CMD_WRITE | CMD_BLOCKING, COUNTED_KEYS(3, 1)},
+    {"zpopmin", zpop, -2, MEMBER_EDIT, ANY_KEY, .variant = LOWEST,
+     DOC("key [count:int]", "Take out the members with the lowest scores")},
+    {"zpopmax", zpop, -2, MEMBER_EDIT, ANY_KEY, .variant = HIGHEST,
+     DOC("key [count:int]", "Take out the members with the highest scores")},
+    {"bzpopmin", bzpop, -3, MEMBER_EDIT | CMD_BLOCKING, KEYS(1, -2, 1), .variant = LOWEST,
+     DOC("key... timeout:double", "Take out the member with the lowest score, waiting for one")},
+    {"bzpopmax", bzpop, -3, MEMBER_EDIT | CMD_BLOCKING, KEYS(1, -2, 1), .variant = HIGHEST,
+     DOC("key... timeout:double", "Take out the member with the highest score, waiting for one")},
+    {"zmpop", zmpop, -4, CMD_WRITE, COUNTED_KEYS(2, 1),
+     DOC("numkeys:int key... where=<MIN|MAX> [COUNT count:int]",
+         "Take members from an end of the first sorted set that has any")},
+    {"bzmpop", zmpop, -5, CMD_WRITE | CMD_BLOCKING, COUNTED_KEYS(3, 1),
+     DOC("timeout:double numkeys:int key... where=<MIN|MAX> [COUNT count:int]",
+         "Take members as ZMPOP does, waiting for some")},
     {0},
 };
 

@@ -51,6 +51,7 @@ void blocking_leave(struct client *client)
     ebRemove(blocking->timers, client);
     buffer_free(&client->waiter.request.buffer);
     blocking->client_count--;
+    client_end_command(client, NULL);
     client_release(client, HELD_BLOCKED);
 }
 

@@ -35,13 +35,20 @@ size_t call_prepare(struct call *call, struct client *client, const struct bytes
     return fill_probes(call, 0);
 }
 
+static bool uses_keys(const struct call *call)
+{
+    if (call->engine->caller->no_touch)
+        return strcmp(call->command->name, "touch") == 0;
+    return !(call->command->flags & CMD_NO_TOUCH);
+}
+
 void call_open_in(struct call *call, size_t index, struct db *db, struct key *key)
 {
     if (index - call->first_probed >= CALL_PROBES)
         prefetch_keys(call->probes, fill_probes(call, index));
     const struct probe *probe = &call->probes[index - call->first_probed];
     key_open(key, db, probe->name, probe->hash);
-    if (!(call->command->flags & CMD_NO_TOUCH))
+    if (uses_keys(call))
         key_note_use(key);
 }
 

@@ -63,10 +63,21 @@ void client_reset(struct client *client)
     transaction_discard(client);
     tracking_stop(client);
     monitor_stop(client);
-    client->replies = REPLIES_ON;
+    if (client->replies != REPLIES_SKIP_THIS)
+        client->replies = REPLIES_ON;
+    client->no_touch = client->no_evict = false;
     buffer_free(&client->name);
     client->db = client->engine->store.dbs;
     client->output.resp3 = false;
+}
+
+void client_end_command(struct client *client, const struct command *command)
+{
+    if (client->replies > REPLIES_OFF)
+        client->replies = client->replies == REPLIES_SKIP_NEXT ? REPLIES_SKIP_THIS : REPLIES_ON;
+    if (client->tracker.mode & TRACK_EXCEPTION && !client->transaction.is_open &&
+        !(command && bytes_start_with(bytes_of(command->name), BYTES("client|"))))
+        client->tracker.mode &= ~(unsigned)TRACK_EXCEPTION;
 }
 
 void client_free(struct client *client)
@@ -227,11 +238,14 @@ void client_note_sent(struct client *client, size_t sent, size_t in_flight)
 
 void client_error(struct client *client, const char *format, ...)
 {
+    size_t start = client->output.buffer.len;
     va_list args;
     va_start(args, format);
     write_error(&client->output, format, args);
     va_end(args);
     client->engine->stats.errors++;
+    meter_count_error(&client->engine->meter,
+                      bytes_from(buffer_bytes(&client->output.buffer), start + 1));
 }
 
 struct writer *client_push(struct client *client)

@@ -48,6 +48,8 @@ struct client {
     bool input_ended;
     bool stopped; /* sits out the rest of this batch */
     bool is_runnable, is_pending, is_monitor;
+    bool no_touch; /* its commands do not count as uses of their keys */
+    bool no_evict;
     unsigned holds;
     enum reply_mode replies;
     TAILQ_ENTRY(client) runnable_link, pending_link, monitor_link, link;
@@ -101,6 +103,14 @@ void client_set_pending(struct client *client);
 void client_close(struct client *client, enum client_state how);
 /* Whether so much output awaits it that its next request should too. */
 bool client_is_congested(const struct client *client);
+/* Whether it is blocked or paused. */
+static inline bool client_is_waiting(const struct client *client)
+{
+    return client->holds & (HELD_BLOCKED | HELD_PAUSED);
+}
+
+/* Counts down what holds for the next command only. `command` may be NULL. */
+void client_end_command(struct client *client, const struct command *command);
 /* Back to how it was when it connected. */
 void client_reset(struct client *client);
 

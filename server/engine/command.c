@@ -56,6 +56,14 @@ const struct command *command_resolve(const struct command_table *table, const s
                                                        : command;
 }
 
+size_t command_count_rows(const struct command *rows)
+{
+    size_t count = 0;
+    while (rows && rows[count].name)
+        count++;
+    return count;
+}
+
 bool command_takes(const struct command *command, size_t argc)
 {
     return command->arity < 0 ? argc >= (size_t)-command->arity : argc == (size_t)command->arity;

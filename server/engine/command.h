@@ -36,6 +36,8 @@ enum command_flag {
     CMD_TIMING = 1 << 23,    /* reads or moves a deadline, so that is worth prefetching */
     CMD_NO_VALUE = 1 << 24,  /* leaves the value alone, so that is not */
 
+    CMD_DEBUG = 1 << 30, /* only with enable-debug-command */
+
     CMD_NO_DATA = CMD_LOADING | CMD_STALE,
 };
 
@@ -76,8 +78,11 @@ struct command {
     int variant;       /* for a handler that serves several rows */
     const char *event; /* what a write is announced as */
     const struct command *subcommands;
-    const char *summary; /* of a subcommand, for HELP: its arguments, a colon, what it does */
+    const char *syntax; /* of its arguments: see commands/syntax.h */
+    const char *summary;
 };
+
+#define DOC(arguments, what) .syntax = (arguments), .summary = (what)
 
 /* Rows end with one that has no name. */
 struct family {
@@ -100,6 +105,8 @@ const struct command *command_find_sub(const struct command *parent, struct byte
 const struct command *command_resolve(const struct command_table *table, const struct bytes *argv,
                                       size_t argc);
 
+/* `rows` may be NULL. */
+size_t command_count_rows(const struct command *rows);
 bool command_takes(const struct command *command, size_t argc);
 
 struct key_range {

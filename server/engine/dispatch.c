@@ -133,16 +133,6 @@ static void end_request(struct client *client, size_t reply_start)
     engine->caller = NULL;
 }
 
-/* Counts down what holds for the next command only. */
-static void step_modes(struct client *client, const struct command *command)
-{
-    if (client->replies > REPLIES_OFF)
-        client->replies = client->replies == REPLIES_SKIP_NEXT ? REPLIES_SKIP_THIS : REPLIES_ON;
-    if (client->tracker.mode & TRACK_EXCEPTION && !client->transaction.is_open &&
-        !(command && bytes_start_with(bytes_of(command->name), BYTES("client|"))))
-        client->tracker.mode &= ~(unsigned)TRACK_EXCEPTION;
-}
-
 static enum status route(struct call *call)
 {
     struct client *client = call->client;
@@ -163,17 +153,17 @@ bool dispatch(struct call *call)
     struct engine *engine = call->engine;
     size_t reply_start = begin_request(call->client);
     call->may_block = true;
-    bool done = route(call) != RETRY;
+    enum status status = route(call);
     end_request(call->client, reply_start);
-    if (done)
-        step_modes(call->client, call->command);
+    if (status != RETRY && status != BLOCKED)
+        client_end_command(call->client, call->command);
     if (!engine->busy_client) {
         blocking_serve(engine);
         /* Only now, as a transaction that starts a pause still finishes its writes. */
         engine->store.hides_dead = engine->pause.scope;
         engine_catch_up(engine);
     }
-    return done;
+    return status != RETRY;
 }
 
 enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc)

@@ -6,6 +6,7 @@
 #include "engine/host.h"
 #include "engine/meter.h"
 #include "engine/pause.h"
+#include "engine/rates.h"
 #include "engine/settings.h"
 #include "store/store.h"
 
@@ -20,7 +21,13 @@ struct engine_stats {
     uint64_t input_bytes, output_bytes;
     uint64_t input_limit_drops, output_limit_drops;
     uint64_t expiry_us, expiry_slices_cut_short;
+    struct rates rates;
 };
+
+static inline struct traffic traffic_of(const struct engine_stats *stats)
+{
+    return (struct traffic){stats->commands, stats->input_bytes, stats->output_bytes};
+}
 
 struct engine {
     struct store store;
@@ -54,7 +61,7 @@ struct engine {
     struct scripts *scripts;
     void (*free_scripts)(struct scripts *scripts);
 
-    bool expires_on_access_only; /* for tests */
+    bool expires_on_access_only; /* DEBUG SET-ACTIVE-EXPIRE 0 */
     uint64_t slice_end_us;       /* of the latest background work */
     uint64_t behind_since_us;    /* 0 unless that work was left unfinished */
     uint64_t started_us;

@@ -7,7 +7,8 @@ enum log_level { LOG_DEBUG, LOG_VERBOSE, LOG_NOTICE, LOG_WARNING, LOG_NOTHING };
 
 struct host_usage {
     int64_t process_id;
-    size_t allocated_bytes, resident_bytes;
+    size_t allocated_bytes, resident_bytes, system_bytes;
+    size_t peak_bytes; /* the most ever allocated, as far as the allocator knows */
     uint64_t user_cpu_us, system_cpu_us;
 };
 
@@ -18,4 +19,5 @@ struct host {
      * it from inside a long script. */
     void (*exchange)(struct host *host);
     void (*log)(struct host *host, enum log_level level, struct bytes line);
+    void (*sleep)(struct host *host, uint64_t us);
 };

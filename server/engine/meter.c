@@ -4,6 +4,8 @@
 #include "base/number.h"
 #include "engine/call.h"
 
+#include <ctype.h>
+
 enum {
     BRIEF_WORDS = 8,
     BRIEF_BYTES = 16 * 1024,
@@ -34,6 +36,32 @@ void meter_trim_slow_log(struct meter *meter, size_t most)
         buffer_free(&oldest->reply.buffer);
         mem_free(oldest);
     }
+}
+
+void meter_count_error(struct meter *meter, struct bytes message)
+{
+    struct error_stats first = {.count = 1};
+    for (size_t i = 0; i < message.len && i < sizeof first.code - 1; i++) {
+        unsigned char c = (unsigned char)message.data[i];
+        if (isspace(c))
+            break;
+        first.code[i] = (char)(isalnum(c) ? c : '_');
+    }
+    size_t at = 0;
+    while (at < meter->error_codes && strcmp(meter->errors[at].code, first.code) != 0)
+        at++;
+    if (at < meter->error_codes)
+        meter->errors[at].count++;
+    else if (at < ERROR_CODES_MAX)
+        meter->errors[meter->error_codes++] = first;
+}
+
+void meter_reset_totals(struct meter *meter)
+{
+    /* Rows keep their places, as the commands that are running hold on to theirs. */
+    for (size_t i = 0; i < COMMAND_SLOTS; i++)
+        meter->rows[i] = (struct command_stats){meter->rows[i].command};
+    meter->error_codes = 0;
 }
 
 static void write_abridged(struct writer *out, const struct call *call)
@@ -73,6 +101,16 @@ static void log_slow(const struct call *call, uint64_t took_us)
     meter_trim_slow_log(meter, (size_t)engine->settings.slowlog_max_len);
 }
 
+static void note_spike(struct latency_spikes *spikes, uint64_t second, uint64_t ms)
+{
+    struct latency_spike *latest = &spikes->ring[(spikes->count - 1) % LATENCY_HISTORY];
+    if (spikes->count && latest->second == second)
+        latest->ms = max_u64(latest->ms, ms);
+    else
+        spikes->ring[spikes->count++ % LATENCY_HISTORY] = (struct latency_spike){second, ms};
+    spikes->worst_ms = max_u64(spikes->worst_ms, ms);
+}
+
 static void note_duration(const struct call *call, uint64_t took_us)
 {
     struct engine *engine = call->engine;
@@ -81,11 +119,9 @@ static void note_duration(const struct call *call, uint64_t took_us)
     if (took_us >= (uint64_t)settings->slowlog_threshold_us && !(flags & CMD_NO_SLOWLOG))
         log_slow(call, took_us);
     uint64_t ms = took_us / US_PER_MS;
-    if (settings->latency_threshold_ms && ms >= (uint64_t)settings->latency_threshold_ms) {
-        struct latency_spikes *spikes = &engine->meter.spikes[!!(flags & CMD_FAST)];
-        *spikes = (struct latency_spikes){engine->now_us / US_PER_SECOND, ms,
-                                          max_u64(ms, spikes->worst_ms)};
-    }
+    if (settings->latency_threshold_ms && ms >= (uint64_t)settings->latency_threshold_ms)
+        note_spike(&engine->meter.spikes[flags & CMD_FAST ? LATENCY_FAST_COMMAND : LATENCY_COMMAND],
+                   engine->now_us / US_PER_SECOND, ms);
 }
 
 struct timing meter_start(const struct call *call)

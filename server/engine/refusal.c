@@ -1,16 +1,30 @@
 #include "engine/refusal.h"
 
+#include "engine/unsupported.h"
+
 #include <ctype.h>
 
 enum { QUOTED_MAX = 128 };
 
-static enum status refuse_subcommand(struct call *call, const struct command *parent)
+/* The first word is a command's name. */
+static enum status refuse_subcommand(struct call *call, const char *complaint)
 {
     char name[32] = {0};
-    for (size_t i = 0; parent->name[i] && i < sizeof name - 1; i++)
-        name[i] = (char)toupper((unsigned char)parent->name[i]);
-    return fail(call, "ERR unknown subcommand '%.*s'. Try %s HELP.",
+    for (size_t i = 0; i < call->argv[0].len && i < sizeof name - 1; i++)
+        name[i] = (char)toupper((unsigned char)call->argv[0].data[i]);
+    return fail(call, "ERR %s '%.*s'. Try %s HELP.", complaint,
                 BYTES_SHOWN(call->argv[1], QUOTED_MAX), name);
+}
+
+enum status refuse_subcommand_use(struct call *call)
+{
+    return refuse_subcommand(call, "unknown subcommand or wrong number of arguments for");
+}
+
+static bool may_debug(const struct call *call)
+{
+    int64_t who = call->engine->settings.debug_access;
+    return who == DEBUG_FOR_ALL || (who == DEBUG_FOR_LOCAL && call->client->peer.is_local);
 }
 
 static enum status refuse_unknown(struct call *call)
@@ -22,9 +36,9 @@ static enum status refuse_unknown(struct call *call)
         client_close(call->client, CLIENT_DROPPED);
         return FAILED;
     }
-    const struct command *parent = command_find(&call->engine->commands, call->argv[0]);
-    if (parent)
-        return refuse_subcommand(call, parent);
+    if (command_find(&call->engine->commands, call->argv[0]))
+        return refuse_subcommand(call, "unknown subcommand");
+    TRY(unsupported_check(call));
 
     struct buffer words = {0};
     for (size_t i = 1; i < call->argc && words.len < QUOTED_MAX; i++)
@@ -45,6 +59,13 @@ enum status refusal_check(struct call *call)
     client->last_command = command;
     if (!command_takes(command, call->argc))
         return ERR_ARITY;
+    if (command->flags & CMD_DEBUG && !may_debug(call))
+        return fail(call,
+                    "ERR DEBUG command not allowed. If the enable-debug-command option is set to "
+                    "\"local\", you can run it from a local connection, otherwise you need to set "
+                    "this option in the configuration file, and then restart the server.");
+    if (client->is_monitor && command->flags & (CMD_READ | CMD_WRITE | CMD_MAY_WRITE))
+        return fail(call, "ERR Replica can't interact with the keyspace");
     if (client->transaction.is_open && command->flags & CMD_NO_MULTI)
         return fail(call, "ERR Command not allowed inside a transaction");
     if (client->subscriber.total && !call->out->resp3 && !(command->flags & CMD_SUBSCRIBED) &&

@@ -1,11 +1,18 @@
 #include "engine/settings.h"
 
+#include "base/memory.h"
 #include "engine/setting_kinds.h"
 
 #define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
+/* For tools that tune what this server has no use for. The value is checked, and reads back. */
+#define NO_EFFECT(sort)                                                                            \
+    .summary = "no effect", .kind = &setting_##sort, .offset = offsetof(struct settings, unused)
+#define NO_EFFECT_SIZE(sort) NO_EFFECT(sort), .max = INT64_MAX
 #define MEGABYTE ((int64_t)1 << 20)
 
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
+static const char *const debug_accesses[] = {"no", "yes", "local", NULL};
+static const char *const sanitizings[] = {"no", "yes", "clients", NULL};
 
 const struct setting setting_rows[] = {
     {"port", "6379", FIELD(integer, port), 1, 65535, .access = SETTING_AT_START,
@@ -43,14 +50,42 @@ const struct setting setting_rows[] = {
      .summary = "milliseconds from which LATENCY LATEST shows a command; 0 for never"},
     {"tracking-table-max-keys", "1000000", FIELD(integer, tracking_table_max_keys), 0, INT64_MAX,
      .summary = "most keys tracked for client-side caches; 0 for any number"},
-    {"hz", "10", FIELD(integer, hz), 0, INT32_MAX, .summary = "no effect: nothing polls"},
+    {"enable-debug-command", "no", FIELD(choice, debug_access), .choices = debug_accesses,
+     .access = SETTING_AT_START, .summary = "who may run DEBUG: no, yes or local"},
     {"save", "", &setting_fixed, .summary = "data is held in memory only"},
     {"appendonly", "no", &setting_fixed, .summary = "data is held in memory only"},
     {"maxmemory", "0", &setting_fixed, .summary = "memory is not capped"},
     {"maxmemory-policy", "noeviction", &setting_fixed, .summary = "nothing is evicted"},
     {"daemonize", "no", &setting_fixed, .summary = "the server stays in the foreground"},
+    {"hz", "10", NO_EFFECT(integer), .max = INT32_MAX},
+    {"hash-max-listpack-entries", "512", NO_EFFECT_SIZE(integer),
+     .alias = "hash-max-ziplist-entries"},
+    {"hash-max-listpack-value", "64", NO_EFFECT_SIZE(memory), .alias = "hash-max-ziplist-value"},
+    {"set-max-intset-entries", "512", NO_EFFECT_SIZE(integer)},
+    {"set-max-listpack-entries", "128", NO_EFFECT_SIZE(integer)},
+    {"set-max-listpack-value", "64", NO_EFFECT_SIZE(integer)},
+    {"zset-max-listpack-entries", "128", NO_EFFECT_SIZE(integer),
+     .alias = "zset-max-ziplist-entries"},
+    {"zset-max-listpack-value", "64", NO_EFFECT_SIZE(memory), .alias = "zset-max-ziplist-value"},
+    {"list-max-listpack-size", "-2", NO_EFFECT(integer), INT32_MIN, INT32_MAX,
+     .alias = "list-max-ziplist-size"},
+    {"list-compress-depth", "0", NO_EFFECT(integer), .max = INT32_MAX},
+    {"sanitize-dump-payload", "no", NO_EFFECT(choice), .choices = sanitizings},
+    {"lazyexpire-nested-arbitrary-keys", "yes", NO_EFFECT(flag)},
+    {"lazyfree-lazy-eviction", "no", NO_EFFECT(flag)},
+    {"lazyfree-lazy-expire", "no", NO_EFFECT(flag)},
+    {"lazyfree-lazy-server-del", "no", NO_EFFECT(flag)},
+    {"lazyfree-lazy-user-del", "no", NO_EFFECT(flag)},
+    {"lazyfree-lazy-user-flush", "no", NO_EFFECT(flag)},
     {0},
 };
+_Static_assert(COUNT_OF(setting_rows) <= SETTING_ROWS_MAX, "every row needs a place in `unused`");
+
+static size_t offset_of(const struct setting *setting)
+{
+    bool is_unused = setting->offset == offsetof(struct settings, unused);
+    return setting->offset + (is_unused ? (size_t)(setting - setting_rows) * sizeof(int64_t) : 0);
+}
 
 void settings_init(struct settings *settings)
 {
@@ -62,7 +97,7 @@ void settings_init(struct settings *settings)
 const struct setting *setting_find(struct bytes name)
 {
     for (const struct setting *setting = setting_rows; setting->name; setting++)
-        if (bytes_is(name, setting->name))
+        if (bytes_is(name, setting->name) || (setting->alias && bytes_is(name, setting->alias)))
             return setting;
     return NULL;
 }
@@ -70,11 +105,11 @@ const struct setting *setting_find(struct bytes name)
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
                    struct buffer *error)
 {
-    return setting->kind->parse(setting, text, (char *)settings + setting->offset, error);
+    return setting->kind->parse(setting, text, (char *)settings + offset_of(setting), error);
 }
 
 void setting_show(const struct setting *setting, const struct settings *settings,
                   struct buffer *text)
 {
-    setting->kind->show(setting, (const char *)settings + setting->offset, text);
+    setting->kind->show(setting, (const char *)settings + offset_of(setting), text);
 }

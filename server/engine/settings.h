@@ -3,7 +3,9 @@
 
 #include "base/buffer.h"
 
-enum { SETTING_TEXT_MAX = 1024 };
+enum { SETTING_TEXT_MAX = 1024, SETTING_ROWS_MAX = 128 };
+
+enum debug_access { DEBUG_FOR_NONE, DEBUG_FOR_ALL, DEBUG_FOR_LOCAL };
 
 /* Plain data: a copy can be changed and then put in force as a whole. */
 struct settings {
@@ -25,7 +27,8 @@ struct settings {
     int64_t slowlog_max_len;
     int64_t latency_threshold_ms;
     int64_t tracking_table_max_keys;
-    int64_t hz;
+    int64_t debug_access;
+    int64_t unused[SETTING_ROWS_MAX]; /* by row: the values of settings that have no effect */
 };
 
 struct setting;
@@ -48,6 +51,7 @@ struct setting {
     const char *const *choices;
     enum setting_access access;
     const char *summary;
+    const char *alias; /* an older name, or NULL */
 };
 
 /* Ends with a row that has no name. */

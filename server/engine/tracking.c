@@ -23,6 +23,11 @@ void tracking_start(struct client *client, unsigned mode, uint64_t redirect)
     client->tracker.redirect = redirect;
 }
 
+void tracking_add_prefix(struct client *client, struct bytes prefix)
+{
+    registry_join(&client->engine->tracking.prefixes, client, &client->tracker.prefixes, prefix);
+}
+
 void tracking_stop(struct client *client)
 {
     struct tracking *tracking = &client->engine->tracking;
@@ -105,6 +110,20 @@ static size_t prune(const struct engine *engine, struct entry *entry)
     return kept;
 }
 
+/* The offset of the first id that is not below `id`. */
+static size_t place_among(struct bytes ids, uint64_t id)
+{
+    size_t low = 0, high = ids.len / ID_SIZE;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (load_u64(ids.data + middle * ID_SIZE) < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low * ID_SIZE;
+}
+
 static void add_reader(struct engine *engine, struct bytes key, uint64_t id)
 {
     struct table *keys = &engine->tracking.keys;
@@ -115,12 +134,15 @@ static void add_reader(struct engine *engine, struct bytes key, uint64_t id)
         table_insert(keys, hash, entry);
     }
     struct bytes ids = entry_value(entry);
-    for (size_t at = 0; at < ids.len; at += ID_SIZE)
-        if (load_u64(ids.data + at) == id)
-            return;
+    size_t at = place_among(ids, id);
+    if (at < ids.len && load_u64(ids.data + at) == id)
+        return;
     bool prunes = ids.len >= FIRST_PRUNING * ID_SIZE && !(ids.len & (ids.len - 1));
     size_t size = prunes ? prune(engine, entry) : ids.len;
-    memcpy(entry_data(table_reshape(keys, hash, entry, 0, size + ID_SIZE)) + size, &id, ID_SIZE);
+    char *data = entry_data(table_reshape(keys, hash, entry, 0, size + ID_SIZE));
+    at = place_among((struct bytes){data, size}, id);
+    memmove(data + at + ID_SIZE, data + at, size - at);
+    memcpy(data + at, &id, ID_SIZE);
 }
 
 void tracking_remember(struct client *client, const struct call *call)

@@ -24,8 +24,17 @@ struct tracker {
     struct interests prefixes;
 };
 
+/* The client that is told instead: 0 for none, or -1 if there is no tracking. */
+static inline int64_t tracker_redirect(const struct tracker *tracker)
+{
+    return tracker->mode ? (int64_t)tracker->redirect : -1;
+}
+
+/* For one client. Every write is checked against every prefix. */
+enum { TRACKED_PREFIXES_MAX = 1024 };
+
 struct tracking {
-    /* Each key's value is the ids of its readers, so a client that leaves costs nothing. */
+    /* Each key's value is the sorted ids of its readers, so a client that leaves costs nothing. */
     struct table keys;
     struct registry prefixes;
     size_t client_count;
@@ -34,6 +43,7 @@ struct tracking {
 void tracking_init(struct tracking *tracking, struct chance *chance);
 /* A client that is tracking already changes its mode. */
 void tracking_start(struct client *client, unsigned mode, uint64_t redirect);
+void tracking_add_prefix(struct client *client, struct bytes prefix);
 void tracking_stop(struct client *client);
 
 /* Notes the keys of a read by `client`, or by its script. */

@@ -43,28 +43,47 @@ bool watch_is_spoiled(const struct client *client)
            (transaction->spoils_after && client->engine->store.now > transaction->spoils_after);
 }
 
-/* With `if_marked`, a key that was absent when it was watched does not count. */
-static void spoil(const struct topic *topic, bool if_marked)
+/* Its watches have done their work, so the writes that follow need not visit them. */
+static void spoil(struct client *client)
+{
+    watch_release(client);
+    client->transaction.is_spoiled = true;
+}
+
+static void follow_key(struct registry *watched, const struct change *change)
+{
+    const struct topic *topic =
+        registry_topic(watched, registry_key_name(watched, change->db, change_key(change)));
+    for (const struct interest *at = topic ? TAILQ_FIRST(&topic->interests) : NULL, *next; at;
+         at = next) {
+        next = TAILQ_NEXT(at, topic_link);
+        /* A key that was dead when it was watched has not changed by being removed. */
+        if (at->mark || change->kind != KEY_EXPIRED)
+            spoil(at->client);
+    }
+}
+
+/* Whether a key that it watches in a replaced database was there before, or is now. */
+static bool is_affected(const struct client *client, const struct db *db)
 {
     const struct interest *interest;
-    TAILQ_FOREACH (interest, &topic->interests, topic_link)
-        interest->client->transaction.is_spoiled |= interest->mark || !if_marked;
+    TAILQ_FOREACH (interest, &client->transaction.watched.list, client_link) {
+        uint32_t number;
+        struct bytes key = registry_split_key_name(interest->topic->name, &number);
+        if (number == db->number && (interest->mark || key_peek_type(db, key) != TYPE_NONE))
+            return true;
+    }
+    return false;
 }
 
 void watch_follow(struct engine *engine, const struct change *change)
 {
-    struct registry *watched = &engine->watched;
-    const struct topic *topic;
     if (change->kind != DB_REPLACED) {
-        topic = registry_topic(watched, registry_key_name(watched, change->db, change_key(change)));
-        if (topic)
-            spoil(topic, change->kind == KEY_EXPIRED);
+        follow_key(&engine->watched, change);
         return;
     }
-    TAILQ_FOREACH (topic, &watched->topics, link) {
-        uint32_t db;
-        struct bytes key = registry_split_key_name(topic->name, &db);
-        if (db == change->db)
-            spoil(topic, key_peek_type(&engine->store.dbs[db], key) == TYPE_NONE);
-    }
+    struct client *client;
+    TAILQ_FOREACH (client, &engine->clients, link)
+        if (is_affected(client, &engine->store.dbs[change->db]))
+            spoil(client);
 }

@@ -76,6 +76,7 @@ static void run_background(struct engine *engine, uint64_t budget_us)
 void engine_turn(struct engine *engine)
 {
     engine_tick(engine);
+    rates_note(&engine->stats.rates, engine->now_us, traffic_of(&engine->stats));
     if (engine->pause.scope && engine->store.now > engine->pause.until)
         pause_end(engine);
     uint64_t percent = background_percent(engine);

@@ -4,3 +4,5 @@
 #include <stddef.h>
 
 size_t allocator_used_bytes(void);
+/* The most that has been in use, to within about 100 KB; 0 if it is not known. */
+size_t allocator_peak_bytes(void);

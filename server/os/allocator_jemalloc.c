@@ -15,3 +15,10 @@ size_t allocator_used_bytes(void)
     mallctl("thread.deallocated", &freed, &size, NULL, 0);
     return allocated - freed;
 }
+
+size_t allocator_peak_bytes(void)
+{
+    uint64_t peak = 0;
+    mallctl("thread.peak.read", &peak, &(size_t){sizeof peak}, NULL, 0);
+    return peak;
+}

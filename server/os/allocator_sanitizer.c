@@ -7,3 +7,8 @@ size_t allocator_used_bytes(void)
 {
     return sanitizer_allocated_bytes();
 }
+
+size_t allocator_peak_bytes(void)
+{
+    return 0;
+}

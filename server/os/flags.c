@@ -10,9 +10,13 @@ static void print_help(void)
          "       ebuckets-server --help | --version\n\n"
          "A Redis-protocol server whose keys and fields expire on time.\n\n"
          "Settings and their defaults:");
-    for (const struct setting *setting = setting_rows; setting->name; setting++)
-        printf("  --%-26s %-10s  %s\n", setting->name,
-               *setting->initial ? setting->initial : "\"\"", setting->summary);
+    for (const struct setting *setting = setting_rows; setting->name; setting++) {
+        printf("  --%-32s %-10s  %s", setting->name, *setting->initial ? setting->initial : "\"\"",
+               setting->summary);
+        if (setting->alias)
+            printf("; also called --%s", setting->alias);
+        putchar('\n');
+    }
 }
 
 static bool is_flag(const char *word)

@@ -29,6 +29,8 @@ static void measure(struct host *host, struct host_usage *usage)
     *usage = (struct host_usage){
         .process_id = uv_os_getpid(),
         .allocated_bytes = allocator_used_bytes(),
+        .peak_bytes = allocator_peak_bytes(),
+        .system_bytes = uv_get_total_memory(),
         .user_cpu_us = to_us(resources.ru_utime),
         .system_cpu_us = to_us(resources.ru_stime),
     };
@@ -61,9 +63,17 @@ static void log_line(struct host *host, enum log_level level, struct bytes line)
     fflush(log);
 }
 
+/* A signal ends it early, so that the server can still be stopped. */
+static void sleep_us(struct host *host, uint64_t us)
+{
+    (void)host;
+    nanosleep(&(struct timespec){(time_t)(us / US_PER_SECOND), (long)(us % US_PER_SECOND * 1000)},
+              NULL);
+}
+
 bool system_open(struct system *system, const char *logfile)
 {
-    *system = (struct system){{now_us, measure, exchange, log_line},
+    *system = (struct system){{now_us, measure, exchange, log_line, sleep_us},
                               *logfile ? fopen(logfile, "ae") : stdout};
     return system->log;
 }

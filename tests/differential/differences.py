@@ -80,7 +80,7 @@ def no_events_with_an_error(outcome):
 
 def start_of_an_error(outcome):
     [reply] = outcome.replies
-    return outcome._replace(replies=[reply.value[:4096]]) if reply.kind == "-" else outcome
+    return outcome._replace(replies=[reply.value[:4096].rstrip()]) if reply.kind == "-" else outcome
 
 
 def unsigned_zeroes(outcome):
@@ -223,6 +223,29 @@ DIFFERENCES = [
         commands="lset",
         avoid=lambda words: any(len(word) >= 10 for word in words[2:3]),
     ),
+    # Clients and tools.
+    Difference(
+        "SWAPDB and client-side caches",
+        "HELLO 3; CLIENT TRACKING on; GET k; SWAPDB 0 1",
+        r"\+b'OK' >.*invalidate.*",
+        r"\+b'OK'",
+    ),
+    Difference("Invalidations in BCAST mode"),
+    Difference(
+        "Many prefixes in CLIENT TRACKING",
+        "CLIENT TRACKING on BCAST" + "".join(f" PREFIX {n}:" for n in range(1025)),
+        "-b'ERR A client can track at most 1024 prefixes'",
+        r"\+b'OK'",
+    ),
+    Difference("CLIENT REPLY inside MULTI"),
+    Difference(
+        "MONITOR sent twice",
+        "MONITOR & MONITOR & RESET",
+        r"\+b'OK' \+b'OK' \+b'RESET'",
+        r"\+b'OK' \+b'RESET'",
+    ),
+    Difference("OBJECT ENCODING", "SET k 1; APPEND k 2; OBJECT ENCODING k", ".b'int'", ".b'raw'"),
+    Difference("Timing of quick commands"),
     # Limits and self-description.
     Difference("HRANDFIELD, SRANDMEMBER or ZRANDMEMBER with a huge negative count"),
     Difference(
@@ -249,7 +272,8 @@ DIFFERENCES = [
         commands="command",
         avoid=lambda words: lowered(words[2:4]) == [b"msetex", b"%g" % ((len(words) - 3) / 2)],
     ),
-    Difference("HELP texts", "CONFIG HELP", ".*show the settings.*", ".*Subcommands are.*"),
+    Difference("COMMAND DOCS", "COMMAND DOCS get", "(?!.*since).*", ".*since.*"),
+    Difference("HELP texts", "CONFIG HELP", ".*Show the settings.*", ".*Subcommands are.*"),
     Difference(
         "Settings for persistence and eviction",
         "CONFIG SET maxmemory 1gb",

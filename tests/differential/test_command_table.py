@@ -11,6 +11,8 @@ from tests.differential.test_member_ttl import MEMBER_TTL_COMMANDS
 EXEMPT = {
     "command|info": "compared below",
     **dict.fromkeys(MEMBER_TTL_COMMANDS, "not in Redis: compared with its field TTLs"),
+    "monitor": "compared in test_observers.py",
+    "debug": "refused unless it is enabled",
 }
 
 

@@ -32,10 +32,15 @@ static void discard_log(struct host *host, enum log_level level, struct bytes li
     (void)line;
 }
 
+static void sleep_us(struct host *host, uint64_t us)
+{
+    ((struct sim *)host)->now_us += us;
+}
+
 struct sim *sim_new(uint64_t seed)
 {
     struct sim *sim = mem_zalloc(sizeof *sim);
-    sim->host = (struct host){now_us, measure, exchange, discard_log};
+    sim->host = (struct host){now_us, measure, exchange, discard_log, sleep_us};
     sim_set_clock(sim, SIM_START_MS);
     struct seed bytes = {0};
     memcpy(bytes.bytes, &seed, sizeof seed);

@@ -13,8 +13,22 @@ CHANGED_SETTINGS = {
     "loglevel": ["notice", "WARNING", "x"],
     "protected-mode": ["yes", "No", "x"],
     "hz": [10, 1, 500, -1],
+    "hash-max-ziplist-value": [64, "1kb", -1],
+    "list-compress-depth": [0, 3, -1, 2**31],
+    "sanitize-dump-payload": ["no", "CLIENTS", "x"],
+    "lazyfree-lazy-user-flush": ["no", "yes", "x"],
 }
-SETTINGS = [*CHANGED_SETTINGS, "databases", "appendonly", "save", "notify-keyspace-events"]
+SETTINGS = [
+    *CHANGED_SETTINGS,
+    "databases",
+    "appendonly",
+    "save",
+    "notify-keyspace-events",
+    "*-max-*list*",
+    "*intset*",
+    "lazyfree-*",
+    "lazyexpire-nested-arbitrary-keys",
+]
 SHARED_INFO = re.compile(rb"^db\d+:keys=\d+,expires=\d+", re.MULTILINE)
 
 
@@ -53,6 +67,12 @@ def keys_without_flags(reply, words, connection):
     return [(entry.value[0], entry.value[1].kind) for entry in reply.value]
 
 
+def settings_but_dir(reply, words, connection):
+    """Each server has a folder of its own."""
+    kind, settings = views.unordered_pairs(reply, words, connection)
+    return kind, [pair for pair in settings if pair[0].value.lower() != b"dir"]
+
+
 def shared_info(reply, words, connection):
     return reply.kind, SHARED_INFO.findall(reply.value)
 
@@ -67,7 +87,7 @@ command("config|set", config_set_arguments)
 command(
     "config|get",
     lambda d: d.several(lambda: d.mostly(d.choice(SETTINGS), ["DATABASES", "databa?es", "x"], 0.3)),
-    view=views.unordered_pairs,
+    view=settings_but_dir,
     weight=0.4,
 )
 command("config|resetstat config|rewrite", weight=0.1)
