@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 
@@ -7,7 +8,7 @@
 
 enum { KEPT_CAPACITY = 32 * 1024 };
 
-void buffer_grow(struct buffer *buffer, size_t extra)
+RARE void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t needed = buffer->len + extra + 1, doubled = 2 * buffer->capacity;
     buffer->capacity = mem_size_class(needed > doubled ? needed : doubled);

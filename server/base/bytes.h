@@ -51,13 +51,19 @@ static inline void store_u48(void *at, uint64_t value)
     memcpy(at, &value, U48_SIZE);
 }
 
+/* The first and last 16 bytes, or 8, cover a short run with no loop and no call. */
+static inline bool ends_equal(struct bytes a, struct bytes b, size_t size)
+{
+    size_t last = a.len - size;
+    return memcmp(a.data + last, b.data + last, size) == 0 && memcmp(a.data, b.data, size) == 0;
+}
+
 static inline bool bytes_equal(struct bytes a, struct bytes b)
 {
     if (a.len != b.len)
         return false;
-    /* Names that differ mostly differ at the end, and this spares them the call. */
-    if (a.len >= 8 && load_u64(a.data + a.len - 8) != load_u64(b.data + a.len - 8))
-        return false;
+    if (a.len >= 8 && a.len <= 32)
+        return a.len <= 16 ? ends_equal(a, b, 8) : ends_equal(a, b, 16);
     return memcmp(a.data, b.data, a.len) == 0;
 }
 
@@ -66,6 +72,19 @@ static inline int bytes_compare(struct bytes a, struct bytes b)
 {
     int order = memcmp(a.data, b.data, a.len < b.len ? a.len : b.len);
     return order ? order : (a.len > b.len) - (a.len < b.len);
+}
+
+/* As mempcpy. */
+static inline char *bytes_put(char *to, struct bytes text)
+{
+    if (text.len < 8 || text.len > 32)
+        return mempcpy(to, text.data, text.len);
+    if (text.len <= 16) {
+        memcpy(to, text.data, 8);
+        return mempcpy(to + text.len - 8, text.data + text.len - 8, 8);
+    }
+    memcpy(to, text.data, 16);
+    return mempcpy(to + text.len - 16, text.data + text.len - 16, 16);
 }
 
 static inline bool bytes_start_with(struct bytes text, struct bytes prefix)
@@ -81,8 +100,13 @@ static inline char ascii_lower(char c)
 /* Whether `text` spells the lower-case `keyword`, in any letter case. */
 static inline bool bytes_is(struct bytes text, const char *keyword)
 {
-    for (size_t i = 0; i < text.len; i++)
-        if (!keyword[i] || ascii_lower(text.data[i]) != keyword[i])
+    /* For a literal this is a constant, and the loop unrolls. */
+    size_t len = strlen(keyword);
+    if (text.len != len)
+        return false;
+    for (size_t i = 0; i < len; i++)
+        if ((keyword[i] >= 'a' && keyword[i] <= 'z' ? text.data[i] | 0x20 : text.data[i]) !=
+            keyword[i])
             return false;
-    return !keyword[text.len];
+    return true;
 }

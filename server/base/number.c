@@ -6,14 +6,35 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+/* Of four to eight characters, all at once. */
+static bool parse_digits(const char *at, size_t len, uint64_t *value)
+{
+    const uint64_t each = 0x0101010101010101;
+    uint32_t first, last;
+    memcpy(&first, at, sizeof first);
+    memcpy(&last, at + len - sizeof last, sizeof last);
+    /* The digits end up in the high bytes, behind leading zeroes. */
+    uint64_t digits = (uint64_t)(first ^ (uint32_t)(each * '0')) << (64 - 8 * len) |
+                      (uint64_t)(last ^ (uint32_t)(each * '0')) << 32;
+    if ((digits | (digits + each * (0x7f - 9))) & each * 0x80)
+        return false;
+    digits = (digits * 10 + (digits >> 8)) & 0x00ff00ff00ff00ff;
+    digits = (digits * 100 + (digits >> 16)) & 0x0000ffff0000ffff;
+    *value = (uint32_t)(digits * 10000 + (digits >> 32));
+    return true;
+}
+
 bool bytes_to_u64(struct bytes text, uint64_t *value)
 {
     uint64_t sum = 0;
-    for (size_t i = 0; i < text.len; i++) {
-        unsigned digit = (unsigned)(text.data[i] - '0');
-        if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
-            __builtin_add_overflow(sum, digit, &sum))
+    size_t at = text.len < 4 ? 0 : min_u64(text.len, 8);
+    if (at && !parse_digits(text.data, at, &sum))
+        return false;
+    for (; at < text.len; at++) {
+        uint64_t digit = (uint64_t)(unsigned char)text.data[at] - '0';
+        if (digit > 9 || (sum >= UINT64_MAX / 10 && sum > (UINT64_MAX - digit) / 10))
             return false;
+        sum = sum * 10 + digit;
     }
     *value = sum;
     return text.len > 0;
@@ -44,18 +65,27 @@ bool bytes_to_float(struct bytes text, long double *value)
     return end == terminated + text.len && !out_of_range && !isnan(*value);
 }
 
+/* Four digits at a time, so that the divisions do not all wait on each other. */
+static char *put_digits(char *at, uint64_t value)
+{
+    unsigned low = (unsigned)(value % 10000);
+    if (value >= 10000)
+        at = put_digits(at, value / 10000);
+    if (value >= 1000)
+        *at++ = (char)('0' + low / 1000);
+    if (value >= 100)
+        *at++ = (char)('0' + low / 100 % 10);
+    if (value >= 10)
+        *at++ = (char)('0' + low / 10 % 10);
+    *at++ = (char)('0' + low % 10);
+    return at;
+}
+
 struct bytes format_i64(char *space, int64_t value)
 {
-    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
-    size_t len = 1 + (value < 0);
-    for (uint64_t bound = 10; bound <= magnitude; bound *= 10)
-        len++;
     space[0] = '-';
-    char *at = space + len;
-    do
-        *--at = (char)('0' + magnitude % 10);
-    while (magnitude /= 10);
-    return (struct bytes){space, len};
+    char *end = put_digits(space + (value < 0), value < 0 ? -(uint64_t)value : (uint64_t)value);
+    return (struct bytes){space, (size_t)(end - space)};
 }
 
 struct bytes format_float(char *space, long double value)

@@ -1,8 +1,9 @@
 /* Commands on keys of any type. */
+#include "base/hints.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
 
-static enum status del(struct call *call)
+static FLATTEN enum status del(struct call *call)
 {
     int64_t deleted = 0;
     for (size_t i = 0; i < call->keys.count; i++) {

@@ -1,4 +1,5 @@
 /* The deadlines of keys. */
+#include "base/hints.h"
 #include "commands/families.h"
 #include "commands/times.h"
 
@@ -17,7 +18,7 @@ static enum status parse_conditions(struct call *call, unsigned *conditions)
     return OK;
 }
 
-static enum status expire(struct call *call)
+static FLATTEN enum status expire(struct call *call)
 {
     unsigned conditions = 0;
     uint64_t deadline;
@@ -30,7 +31,7 @@ static enum status expire(struct call *call)
     return reply_integer(call, 1);
 }
 
-static enum status ttl(struct call *call)
+static FLATTEN enum status ttl(struct call *call)
 {
     if (!call->key->entry)
         return reply_integer(call, TTL_ABSENT);
@@ -48,7 +49,7 @@ static enum status persist(struct call *call)
 
 enum {
     SETS = CMD_WRITE | CMD_FAST | CMD_TIMING | CMD_NO_VALUE,
-    SHOWS = CMD_READ | CMD_FAST | CMD_TIMING | CMD_NO_VALUE | CMD_NO_TOUCH,
+    SHOWS = CMD_READ | CMD_FAST | CMD_NO_VALUE | CMD_NO_TOUCH,
 };
 
 static const struct command rows[] = {

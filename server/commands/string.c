@@ -1,5 +1,6 @@
 /* Reading and writing strings, whole and in part. */
 #include "store/string.h"
+#include "base/hints.h"
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
@@ -11,7 +12,7 @@ static enum status reply_string(struct call *call, const struct key *key)
     return key->entry ? reply_bulk(call, string_get(key)) : reply_null(call);
 }
 
-static enum status get(struct call *call)
+static FLATTEN enum status get(struct call *call)
 {
     return reply_string(call, call->key);
 }
@@ -61,7 +62,7 @@ static enum status set_with(struct call *call, struct bytes value,
     return REPLIED;
 }
 
-static enum status set(struct call *call)
+static FLATTEN enum status set(struct call *call)
 {
     struct string_options options;
     TRY(string_options_parse(call, 3, OPT_CONDITIONS | OPT_GET | OPT_KEEPTTL | OPT_TIME, &options));
@@ -127,7 +128,7 @@ static enum status msetex(struct call *call)
     return reply_integer(call, set_all(call, options.given, deadline));
 }
 
-static enum status getex(struct call *call)
+static FLATTEN enum status getex(struct call *call)
 {
     struct string_options options;
     uint64_t deadline = KEEP_DEADLINE;

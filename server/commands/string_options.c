@@ -1,5 +1,6 @@
 #include "commands/string_options.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "store/string.h"
 
@@ -54,7 +55,7 @@ enum status string_options_deadline(const struct call *call, const struct string
     return OK;
 }
 
-struct bytes string_digest(char space[DIGEST_LEN + 1], struct bytes value)
+NOINLINE struct bytes string_digest(char space[DIGEST_LEN + 1], struct bytes value)
 {
     XXH64_canonical_t digest;
     XXH64_canonicalFromHash(&digest, XXH3_64bits(value.data, value.len));

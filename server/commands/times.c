@@ -4,12 +4,9 @@
 
 bool time_form_named(struct bytes word, enum time_form *form)
 {
-    static const char *const names[] = {
-        [IN_SECONDS] = "ex", [IN_MS] = "px", [AT_SECONDS] = "exat", [AT_MS] = "pxat"};
-    for (*form = IN_SECONDS; *form <= AT_MS; ++*form)
-        if (bytes_is(word, names[*form]))
-            return true;
-    return false;
+    bool in_ms = bytes_is(word, "px") || bytes_is(word, "pxat");
+    *form = (in_ms ? IN_MS : IN_SECONDS) | (word.len == strlen("exat") ? AT_SECONDS : 0);
+    return in_ms || bytes_is(word, "ex") || bytes_is(word, "exat");
 }
 
 static enum status to_deadline(const struct call *call, int64_t time, enum time_form form,

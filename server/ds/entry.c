@@ -1,5 +1,6 @@
 #include "ds/entry.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 
@@ -58,7 +59,7 @@ static struct entry *new_named(const struct entry *header, struct bytes name, si
         uint32_t len = (uint32_t)name.len;
         at = mempcpy(at, &len, sizeof len);
     }
-    memcpy(at, name.data, name.len);
+    bytes_put(at, name);
     return entry;
 }
 
@@ -105,7 +106,8 @@ size_t entry_memory(const struct entry *entry)
 }
 
 /* Moves the words, and what fits of the value or else its box, to a new block. */
-static struct entry *move(struct entry *entry, const struct entry *header, struct bytes name, size_t len)
+static struct entry *move(struct entry *entry, const struct entry *header, struct bytes name,
+                          size_t len)
 {
     struct entry *moved = new_named(header, name, len);
     copy_words(moved, entry);
@@ -119,12 +121,11 @@ struct entry *entry_rename(struct entry *entry, struct bytes name)
     return move(entry, entry, name, entry_value_len(entry));
 }
 
-struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len)
+static NOINLINE struct entry *change_shape(struct entry *entry, unsigned word_count,
+                                           size_t value_len)
 {
     struct bytes name = entry_name(entry), old = entry_value(entry);
     unsigned old_words = entry->word_count;
-    if (word_count <= old_words && value_len == old.len)
-        return entry;
     struct entry header = *entry;
     header.word_count = word_count = (unsigned)max_u64(word_count, old_words);
 
@@ -148,4 +149,10 @@ struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t val
     }
     set_inline_len(entry, value_len);
     return entry;
+}
+
+struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len)
+{
+    bool fits = word_count <= entry->word_count && value_len == entry_value_len(entry);
+    return fits ? entry : change_shape(entry, word_count, value_len);
 }

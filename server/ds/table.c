@@ -1,5 +1,6 @@
 #include "ds/table.h"
 
+#include "base/hints.h"
 #include "base/number.h"
 #include "ds/segment.h"
 
@@ -8,7 +9,8 @@ enum {
     SEGMENT_MAX_SLOTS = SEGMENT_MAX_BUCKETS * BUCKET_SLOTS,
     MERGED_MAX = 640, /* well below a split, so that no count flips between the two */
     SPARSE_DIVISOR = 5,
-    PREFETCH_AHEAD = 16,
+    PREFETCH_AHEAD = 24,
+    DROP_STRIDE = 16,
 };
 
 /* ---- The directory. A link repeats its segment's shape, so a lookup skips the header. ---- */
@@ -128,20 +130,23 @@ static void lift_entry(struct entry *entry, void *context)
     lifted->entries[lifted->count++] = entry;
 }
 
-static void lift(struct table *table, struct segment *segment, struct lifted *lifted)
+static FLATTEN NOINLINE void lift(struct table *table, struct segment *segment,
+                                  struct lifted *lifted)
 {
     visit_segment(segment, lift_entry, &(struct lifting){table, lifted});
     table->deepest -= segment->depth == table->depth;
     mem_free(segment);
 }
 
-static void drop(struct table *table, const struct lifted *lifted)
+static FLATTEN NOINLINE void drop(struct table *table, const struct lifted *lifted)
 {
-    for (size_t i = 0; i < lifted->count; i++)
-        segment_insert(home_at(table, lifted->positions[i]), lifted->entries[i]);
+    /* In strides, as a bucket is slow to search right after it was written. */
+    for (size_t first = 0; first < DROP_STRIDE; first++)
+        for (size_t i = first; i < lifted->count; i += DROP_STRIDE)
+            segment_insert(home_at(table, lifted->positions[i]), lifted->entries[i]);
 }
 
-static void grow(struct table *table, uint64_t position, struct segment *segment)
+static NOINLINE void grow(struct table *table, uint64_t position, struct segment *segment)
 {
     unsigned depth = segment->depth;
     bool splits = segment->bucket_count == SEGMENT_MAX_BUCKETS;
@@ -174,7 +179,7 @@ static struct segment *merge_partner(const struct table *table, uint64_t positio
     return partner->depth == depth && count + partner->count <= MERGED_MAX ? partner : NULL;
 }
 
-static void shrink(struct table *table, uint64_t position, struct segment *segment)
+static NOINLINE void shrink(struct table *table, uint64_t position, struct segment *segment)
 {
     unsigned depth = segment->depth;
     struct segment *partner = merge_partner(table, position, depth, segment->count);
@@ -188,7 +193,7 @@ static void shrink(struct table *table, uint64_t position, struct segment *segme
         lift(table, partner, &lifted);
     install_segment(table, position, depth, lifted.count * 3 / 2);
     drop(table, &lifted);
-    while (!table->deepest)
+    while (table->depth && !table->deepest)
         set_depth(table, table->depth - 1U);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/batch.h"
 
+#include "base/hints.h"
 #include "engine/dispatch.h"
 
 enum { BATCH_REQUESTS = 32, BATCH_PROBES = 32 };
@@ -94,7 +95,7 @@ static size_t prepare(struct batch *batch, const struct word_list *words)
     return end;
 }
 
-bool batch_run(struct engine *engine)
+FLATTEN bool batch_run(struct engine *engine)
 {
     if (TAILQ_EMPTY(&engine->runnable) || engine->shutting_down)
         return false;

@@ -1,5 +1,6 @@
 #include "engine/blocking.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "engine/dispatch.h"
 
@@ -130,7 +131,7 @@ static void serve_key(const struct bytes *name, size_t count, void *context)
     }
 }
 
-void blocking_serve(struct engine *engine)
+NOINLINE void blocking_serve(struct engine *engine)
 {
     /* Serving one client can make another key ready. */
     while (engine->blocking.ready.buffer.len) {

@@ -1,5 +1,6 @@
 #include "engine/call.h"
 
+#include "base/hints.h"
 #include "base/number.h"
 
 static size_t fill_probes(struct call *call, size_t first)
@@ -22,17 +23,26 @@ static size_t fill_probes(struct call *call, size_t first)
 size_t call_prepare(struct call *call, struct client *client, const struct bytes *argv, size_t argc,
                     struct probe *probes)
 {
-    *call = (struct call){.engine = client->engine,
-                          .client = client,
-                          .out = &client->output,
-                          .argv = argv,
-                          .argc = argc,
-                          .probes = probes};
-    call->command = command_resolve(&client->engine->commands, argv, argc);
-    if (!call->command || !command_takes(call->command, argc))
-        return 0;
-    call->keys = command_keys(call->command, argv, argc);
-    return fill_probes(call, 0);
+    const struct command *command = command_resolve(&client->engine->commands, argv, argc);
+    bool fits = command && command_takes(command, argc);
+    /* Field by field, which spares every request a zeroing of the whole. */
+    call->engine = client->engine;
+    call->client = client;
+    call->out = &client->output;
+    call->command = command;
+    call->argv = argv;
+    call->argc = argc;
+    call->size = 0;
+    call->key = NULL;
+    call->may_block = false;
+    call->keys = fits ? command_keys(command, argv, argc) : (struct key_range){0};
+    call->probes = probes;
+    return fits ? fill_probes(call, 0) : 0;
+}
+
+static NOINLINE void move_window(struct call *call, size_t first)
+{
+    prefetch_keys(call->probes, fill_probes(call, first));
 }
 
 static bool uses_keys(const struct call *call)
@@ -45,7 +55,7 @@ static bool uses_keys(const struct call *call)
 void call_open_in(struct call *call, size_t index, struct db *db, struct key *key)
 {
     if (index - call->first_probed >= CALL_PROBES)
-        prefetch_keys(call->probes, fill_probes(call, index));
+        move_window(call, index);
     const struct probe *probe = &call->probes[index - call->first_probed];
     key_open(key, db, probe->name, probe->hash);
     if (uses_keys(call))

@@ -1,5 +1,6 @@
 #include "engine/client.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "ds/map.h"
 #include "engine/engine.h"
@@ -107,7 +108,7 @@ void client_set_runnable(struct client *client, bool runnable)
         TAILQ_INSERT_TAIL(&client->engine->runnable, client, runnable_link);
 }
 
-void client_postpone(struct client *client)
+NOINLINE void client_postpone(struct client *client)
 {
     client->stopped = true;
     client->progress = (struct parse_progress){0};
@@ -121,7 +122,7 @@ static void close_if_waiting_in_vain(struct client *client)
         client_close(client, CLIENT_CLOSING);
 }
 
-void client_hold(struct client *client, enum hold reason)
+NOINLINE void client_hold(struct client *client, enum hold reason)
 {
     client->holds |= reason;
     client_postpone(client);
@@ -157,7 +158,7 @@ struct client *client_next_pending(struct engine *engine)
     return client;
 }
 
-void client_close(struct client *client, enum client_state how)
+NOINLINE void client_close(struct client *client, enum client_state how)
 {
     if (how > client->state)
         client->state = how;
@@ -236,7 +237,7 @@ void client_note_sent(struct client *client, size_t sent, size_t in_flight)
         client_release(client, HELD_CONGESTED);
 }
 
-void client_error(struct client *client, const char *format, ...)
+RARE void client_error(struct client *client, const char *format, ...)
 {
     size_t start = client->output.buffer.len;
     va_list args;

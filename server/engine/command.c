@@ -4,21 +4,29 @@
 
 #include <assert.h>
 
-static size_t first_slot(struct bytes name)
+/* The first and last four bytes, with letters in lower case. */
+static uint64_t signature_of(struct bytes name)
 {
-    size_t hash = 0;
-    for (size_t i = 0; i < name.len; i++)
-        hash = hash * 33 + (unsigned char)(name.data[i] | 0x20);
-    return hash % COMMAND_SLOTS;
+    const uint64_t lower = 0x2020202020202020;
+    const unsigned char *at = (const unsigned char *)name.data;
+    if (name.len < 4)
+        return name.len ? at[0] | at[name.len / 2] << 8 | at[name.len - 1] << 16 | lower : 0;
+    uint32_t first, last;
+    memcpy(&first, at, sizeof first);
+    memcpy(&last, at + name.len - sizeof last, sizeof last);
+    return first | (uint64_t)last << 32 | lower;
 }
 
 /* The slot that holds the name, or the free one where it belongs. */
-static size_t slot_of(const struct command_table *table, struct bytes name)
+static const struct command_slot *slot_of(const struct command_table *table, struct bytes name)
 {
-    size_t slot = first_slot(name);
-    while (table->slots[slot] && !bytes_is(name, table->slots[slot]->name))
-        slot = (slot + 1) % COMMAND_SLOTS;
-    return slot;
+    uint64_t signature = signature_of(name);
+    for (size_t at = signature * 0x9e3779b97f4a7c15 >> 48;; at++) {
+        const struct command_slot *slot = &table->slots[at % COMMAND_SLOTS];
+        if (!slot->row || (slot->signature == signature && slot->len == name.len &&
+                           (slot->is_certain || bytes_is(name, slot->row->name))))
+            return slot;
+    }
 }
 
 void command_table_init(struct command_table *table, const struct family *const *families)
@@ -26,9 +34,12 @@ void command_table_init(struct command_table *table, const struct family *const 
     *table = (struct command_table){.families = families};
     for (; *families; families++) {
         for (const struct command *row = (*families)->rows; row->name; row++) {
-            size_t slot = slot_of(table, bytes_of(row->name));
-            assert(!table->slots[slot] && table->count < COMMAND_SLOTS / 2);
-            table->slots[slot] = row;
+            struct bytes name = bytes_of(row->name);
+            struct command_slot *slot = (struct command_slot *)slot_of(table, name);
+            assert(!slot->row && table->count < COMMAND_SLOTS / 2);
+            bool is_certain =
+                name.len <= 8 && !row->name[strspn(row->name, "abcdefghijklmnopqrstuvwxyz")];
+            *slot = (struct command_slot){signature_of(name), (uint32_t)name.len, is_certain, row};
             table->count++;
         }
     }
@@ -36,7 +47,7 @@ void command_table_init(struct command_table *table, const struct family *const 
 
 const struct command *command_find(const struct command_table *table, struct bytes name)
 {
-    return table->slots[slot_of(table, name)];
+    return slot_of(table, name)->row;
 }
 
 const struct command *command_find_sub(const struct command *parent, struct bytes name)
@@ -81,13 +92,11 @@ struct key_range command_keys(const struct command *command, const struct bytes 
 {
     struct key_spec spec = command->keys;
     struct key_range range = {spec.first, spec.first != 0, spec.step, spec.destination};
-    if (spec.last == spec.first)
+    if (spec.opens || !spec.first)
         return range;
-    if (argc <= spec.first) {
-        range.count = 0;
-    } else if (spec.form == KEYS_IN_RANGE) {
+    if (spec.form == KEYS_IN_RANGE) {
         size_t last = (spec.last < 0 ? argc : 0) + (size_t)spec.last;
-        range.count = (last - spec.first) / spec.step + 1;
+        range.count = argc <= spec.first ? 0 : (uint32_t)(last - spec.first) / spec.step + 1;
     } else if (spec.form == KEYS_AFTER_STREAMS) {
         range.first = after_streams(argv, argc, spec.first);
         range.count = (argc - range.first) % 2 ? 0 : (argc - range.first) / 2;

@@ -33,7 +33,7 @@ enum command_flag {
     CMD_SECRET = 1 << 20,    /* may carry a password */
     CMD_NO_TOUCH = 1 << 21,  /* does not count as a use of its keys */
     CMD_BRIEF = 1 << 22,     /* as quick as CMD_FAST, though Redis does not call it so */
-    CMD_TIMING = 1 << 23,    /* reads or moves a deadline, so that is worth prefetching */
+    CMD_TIMING = 1 << 23,    /* may move a deadline, so its place in the index is prefetched */
     CMD_NO_VALUE = 1 << 24,  /* leaves the value alone, so that is not */
 
     CMD_DEBUG = 1 << 30, /* only with enable-debug-command */
@@ -92,10 +92,18 @@ struct family {
 
 enum { COMMAND_SLOTS = 1024 };
 
+/* A name of up to eight letters is told from every other by these two numbers alone. */
+struct command_slot {
+    uint64_t signature;
+    uint32_t len;
+    bool is_certain;
+    const struct command *row;
+};
+
 struct command_table {
     const struct family *const *families;
     size_t count;
-    const struct command *slots[COMMAND_SLOTS];
+    struct command_slot slots[COMMAND_SLOTS];
 };
 
 void command_table_init(struct command_table *table, const struct family *const *families);

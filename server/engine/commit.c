@@ -1,5 +1,6 @@
 #include "engine/commit.h"
 
+#include "base/hints.h"
 #include "engine/events.h"
 
 /* A command makes several changes to a key, and most listeners need to hear of one. */
@@ -11,7 +12,7 @@ static bool repeats(const struct change *change, const struct change *previous)
                                            bytes_equal(change_key(change), change_key(previous)));
 }
 
-static void apply(struct engine *engine, struct changes *changes)
+static NOINLINE void apply(struct engine *engine, struct changes *changes)
 {
     const struct change *previous = NULL;
     for (const struct change *change = changes->list; change < changes->list + changes->count;

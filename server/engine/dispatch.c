@@ -1,12 +1,13 @@
 #include "engine/dispatch.h"
 
+#include "base/hints.h"
 #include "engine/commit.h"
 #include "engine/monitor.h"
 #include "engine/refusal.h"
 #include "store/expiry.h"
 
 /* A write starts only when nothing in any of its keys is dead. */
-static enum status settle_keys(struct call *call)
+static NOINLINE enum status settle_keys(struct call *call)
 {
     for (size_t i = 0; i < call->keys.count; i++) {
         struct key key;
@@ -62,7 +63,7 @@ static enum status attempt(struct call *call)
     return report(call, status);
 }
 
-static enum status attempt_until_done(struct call *call)
+static NOINLINE enum status attempt_until_done(struct call *call)
 {
     enum status status;
     while ((status = attempt(call)) == RETRY)
@@ -158,7 +159,8 @@ bool dispatch(struct call *call)
     if (status != RETRY && status != BLOCKED)
         client_end_command(call->client, call->command);
     if (!engine->busy_client) {
-        blocking_serve(engine);
+        if (engine->blocking.ready.buffer.len)
+            blocking_serve(engine);
         /* Only now, as a transaction that starts a pause still finishes its writes. */
         engine->store.hides_dead = engine->pause.scope;
         engine_catch_up(engine);

@@ -1,5 +1,6 @@
 #include "engine/meter.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "engine/call.h"
@@ -111,7 +112,7 @@ static void note_spike(struct latency_spikes *spikes, uint64_t second, uint64_t 
     spikes->worst_ms = max_u64(spikes->worst_ms, ms);
 }
 
-static void note_duration(const struct call *call, uint64_t took_us)
+static NOINLINE void note_duration(const struct call *call, uint64_t took_us)
 {
     struct engine *engine = call->engine;
     const struct settings *settings = &engine->settings;

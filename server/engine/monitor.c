@@ -1,5 +1,6 @@
 #include "engine/monitor.h"
 
+#include "base/hints.h"
 #include "base/quoting.h"
 
 #include <inttypes.h>
@@ -18,7 +19,7 @@ void monitor_stop(struct client *client)
     client->is_monitor = false;
 }
 
-void monitor_show(const struct call *call)
+NOINLINE void monitor_show(const struct call *call)
 {
     struct engine *engine = call->engine;
     if (call->command->flags & CMD_ADMIN)

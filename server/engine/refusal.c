@@ -1,5 +1,6 @@
 #include "engine/refusal.h"
 
+#include "base/hints.h"
 #include "engine/unsupported.h"
 
 #include <ctype.h>
@@ -27,7 +28,7 @@ static bool may_debug(const struct call *call)
     return who == DEBUG_FOR_ALL || (who == DEBUG_FOR_LOCAL && call->client->peer.is_local);
 }
 
-static enum status refuse_unknown(struct call *call)
+static RARE enum status refuse_unknown(struct call *call)
 {
     /* A web page can make a browser send an HTTP request here, with commands in its body. */
     if (bytes_is(call->argv[0], "post") || bytes_is(call->argv[0], "host:")) {

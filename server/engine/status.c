@@ -1,5 +1,6 @@
 #include "engine/status.h"
 
+#include "base/hints.h"
 #include "engine/client.h"
 
 static const char *const wordings[] = {
@@ -17,7 +18,7 @@ static const char *const wordings[] = {
     [ERR_STRING_TOO_LONG] = "ERR string exceeds maximum allowed size (proto-max-bulk-len)",
 };
 
-void status_report(struct client *client, enum status error, const char *command_name)
+RARE void status_report(struct client *client, enum status error, const char *command_name)
 {
     if (error == ERR_ARITY)
         client_error(client, "ERR wrong number of arguments for '%s' command", command_name);

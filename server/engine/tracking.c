@@ -1,5 +1,6 @@
 #include "engine/tracking.h"
 
+#include "base/hints.h"
 #include "engine/call.h"
 
 enum { ID_SIZE = sizeof(uint64_t), FIRST_PRUNING = 64 };
@@ -145,7 +146,7 @@ static void add_reader(struct engine *engine, struct bytes key, uint64_t id)
     memcpy(data + at, &id, ID_SIZE);
 }
 
-void tracking_remember(struct client *client, const struct call *call)
+NOINLINE void tracking_remember(struct client *client, const struct call *call)
 {
     struct engine *engine = client->engine;
     unsigned mode = client->tracker.mode;

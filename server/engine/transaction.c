@@ -1,8 +1,10 @@
 #include "engine/transaction.h"
 
+#include "base/hints.h"
 #include "engine/engine.h"
 
-void transaction_queue(struct client *client, unsigned flags, const struct bytes *argv, size_t argc)
+NOINLINE void transaction_queue(struct client *client, unsigned flags, const struct bytes *argv,
+                                size_t argc)
 {
     struct transaction *transaction = &client->transaction;
     write_words(&transaction->queue, argv, argc);
@@ -11,7 +13,7 @@ void transaction_queue(struct client *client, unsigned flags, const struct bytes
     client_check_input(client, 0);
 }
 
-void transaction_discard(struct client *client)
+NOINLINE void transaction_discard(struct client *client)
 {
     watch_release(client);
     buffer_free(&client->transaction.queue.buffer);

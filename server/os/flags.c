@@ -50,10 +50,10 @@ static bool apply_flag(char ***next, struct settings *settings)
     return applied;
 }
 
-enum flags_outcome flags_read(int argc, char **argv, struct settings *settings)
+enum flags_outcome flags_read(char **argv, struct settings *settings)
 {
     settings_init(settings);
-    for (char **next = argv + 1; next < argv + argc;) {
+    for (char **next = argv + 1; *next;) {
         if (strcmp(*next, "--help") == 0 || strcmp(*next, "-h") == 0) {
             print_help();
             return FLAGS_ANSWERED;

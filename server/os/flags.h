@@ -5,4 +5,4 @@
 
 enum flags_outcome { FLAGS_SERVE, FLAGS_ANSWERED, FLAGS_REFUSED };
 
-enum flags_outcome flags_read(int argc, char **argv, struct settings *settings);
+enum flags_outcome flags_read(char **argv, struct settings *settings);

@@ -51,8 +51,9 @@ static int serve(struct settings *settings)
 
 int main(int argc, char **argv)
 {
+    (void)argc;
     struct settings settings;
-    enum flags_outcome outcome = flags_read(argc, argv, &settings);
+    enum flags_outcome outcome = flags_read(argv, &settings);
     if (outcome != FLAGS_SERVE)
         return outcome == FLAGS_ANSWERED ? EXIT_SUCCESS : EXIT_FAILURE;
     if (sodium_init() < 0)

@@ -1,19 +1,25 @@
 #include "resp/parser.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/quoting.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 enum { KEPT_WORDS = 16 * 1024 };
 
+static RARE void grow_words(struct word_list *list)
+{
+    list->capacity = list->capacity ? 2 * list->capacity : 256;
+    list->words = mem_resize(list->words, list->capacity * sizeof *list->words);
+}
+
 static void add_word(struct word_list *list, struct bytes word)
 {
-    if (list->count == list->capacity) {
-        list->capacity = list->capacity ? 2 * list->capacity : 256;
-        list->words = mem_resize(list->words, list->capacity * sizeof *list->words);
-    }
+    if (list->count == list->capacity)
+        grow_words(list);
     list->words[list->count++] = word;
 }
 
@@ -66,8 +72,9 @@ struct header_errors {
     const char *invalid, *endless;
 };
 
-static enum parse_status parse_odd_header(struct bytes input, size_t *offset, int64_t *value,
-                                          const struct header_errors *errors, struct parsed *parsed)
+/* Reads the marker, number and line end at `*offset`, and steps over them. */
+static enum parse_status parse_header(struct bytes input, size_t *offset, int64_t *value,
+                                      const struct header_errors *errors, struct parsed *parsed)
 {
     struct bytes rest = bytes_from(input, *offset + 1);
     const char *end = memchr(rest.data, '\r', min_u64(rest.len, PARSER_LINE_MAX));
@@ -82,30 +89,8 @@ static enum parse_status parse_odd_header(struct bytes input, size_t *offset, in
     return PARSE_DONE;
 }
 
-/* Reads the marker, number and line end at `*offset`, and steps over them. */
-static inline enum parse_status parse_header(struct bytes input, size_t *offset, int64_t *value,
-                                             const struct header_errors *errors,
-                                             struct parsed *parsed)
-{
-    /* Nearly every number has one or two digits. */
-    const char *at = input.data + *offset + 1;
-    if (input.len - *offset >= 5 && at[0] >= '1' && at[0] <= '9') {
-        if (memcmp(at + 1, "\r\n", 2) == 0) {
-            *value = at[0] - '0';
-            *offset += 4;
-            return PARSE_DONE;
-        }
-        if (at[1] >= '0' && at[1] <= '9' && memcmp(at + 2, "\r\n", 2) == 0) {
-            *value = (at[0] - '0') * 10 + at[1] - '0';
-            *offset += 5;
-            return PARSE_DONE;
-        }
-    }
-    return parse_odd_header(input, offset, value, errors, parsed);
-}
-
-static inline enum parse_status parse_bulk(struct bytes input, size_t *offset, size_t max_len,
-                                           struct bytes *word, struct parsed *parsed)
+static enum parse_status parse_bulk(struct bytes input, size_t *offset, size_t max_len,
+                                    struct bytes *word, struct parsed *parsed)
 {
     static const struct header_errors errors = {"invalid bulk length", "too big bulk count string"};
     size_t at = *offset;
@@ -133,9 +118,9 @@ static inline enum parse_status parse_bulk(struct bytes input, size_t *offset, s
 }
 
 /* Goes on from `progress`. With no `list` it only checks. */
-static inline enum parse_status parse_bulks(struct bytes input, size_t max_word_len,
-                                            struct parse_progress *progress, struct word_list *list,
-                                            struct parsed *parsed)
+static enum parse_status parse_bulks(struct bytes input, size_t max_word_len,
+                                     struct parse_progress *progress, struct word_list *list,
+                                     struct parsed *parsed)
 {
     enum parse_status status = PARSE_DONE;
     size_t offset = progress->offset, left = progress->words_left;
@@ -174,8 +159,9 @@ static enum parse_status parse_array(struct bytes input, size_t max_word_len,
     return parse_bulks(input, max_word_len, progress, list, parsed);
 }
 
-void parse_request(struct bytes input, size_t max_word_len, struct parse_progress *progress,
-                   struct word_list *list, struct parsed *parsed)
+static NOINLINE void parse_any(struct bytes input, size_t max_word_len,
+                               struct parse_progress *progress, struct word_list *list,
+                               struct parsed *parsed)
 {
     size_t count = list->count;
     if (!input.len)
@@ -191,6 +177,62 @@ void parse_request(struct bytes input, size_t max_word_len, struct parse_progres
         *progress = (struct parse_progress){0};
 }
 
+/* ---- A short cut for the usual request: whole, well formed, and with no long word. ---- */
+
+enum { SHORT_HEADER_MAX = sizeof "$999\r\n" - 1 };
+
+static bool is_line_end(const char *at)
+{
+    return memcmp(at, "\r\n", 2) == 0;
+}
+
+/* Reads a number from 1 to 999 and returns what follows its line, or else NULL. */
+static const char *take_short_header(const char *at, const char *end, char marker, size_t *value)
+{
+    if (end - at < SHORT_HEADER_MAX || at[0] != marker)
+        return NULL;
+    *value = (size_t)(unsigned char)at[1] - '0';
+    if (*value - 1 > 8)
+        return NULL;
+    for (size_t i = 2; i <= SHORT_HEADER_MAX - 2; i++) {
+        if (is_line_end(at + i))
+            return at + i + 2;
+        size_t digit = (size_t)(unsigned char)at[i] - '0';
+        if (digit > 9)
+            break;
+        *value = *value * 10 + digit;
+    }
+    return NULL;
+}
+
+/* Returns the request's size, or 0 having changed nothing. */
+static size_t parse_usual(struct bytes input, struct word_list *list)
+{
+    size_t count, len;
+    const char *end = input.data + input.len, *at = take_short_header(input.data, end, '*', &count);
+    if (!at || count > list->capacity - list->count)
+        return 0;
+    for (struct bytes *word = list->words + list->count, *last = word + count; word < last;
+         word++) {
+        at = take_short_header(at, end, '$', &len);
+        if (!at || (size_t)(end - at) < len + 2 || !is_line_end(at + len))
+            return 0;
+        *word = (struct bytes){at, len};
+        at += len + 2;
+    }
+    list->count += count;
+    return (size_t)(at - input.data);
+}
+
+void parse_request(struct bytes input, size_t max_word_len, struct parse_progress *progress,
+                   struct word_list *list, struct parsed *parsed)
+{
+    parsed->status = PARSE_DONE;
+    parsed->size = progress->offset ? 0 : parse_usual(input, list);
+    if (!parsed->size)
+        parse_any(input, max_word_len, progress, list, parsed);
+}
+
 void parse_saved(struct bytes saved, request_visitor *visit, void *context)
 {
     struct word_list list = {0};
@@ -198,6 +240,7 @@ void parse_saved(struct bytes saved, request_visitor *visit, void *context)
         struct parsed parsed;
         list.count = 0;
         parse_request(saved, INT64_MAX, &(struct parse_progress){0}, &list, &parsed);
+        assert(parsed.status == PARSE_DONE);
         saved = bytes_from(saved, parsed.size);
         visit(list.words, list.count, context);
     }

@@ -63,7 +63,7 @@ void write_bulk(struct writer *writer, struct bytes text)
 {
     char *at = buffer_reserve(&writer->buffer, HEADER_MAX + text.len + LINE_END);
     at = put_header(at, '$', (int64_t)text.len);
-    finish_at(writer, put_line_end(mempcpy(at, text.data, text.len)));
+    finish_at(writer, put_line_end(bytes_put(at, text)));
 }
 
 void write_text(struct writer *writer, const char *text)

@@ -1,11 +1,12 @@
 #include "store/changes.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 
 enum { KEPT_CHANGES = 256 };
 
-void changes_add(struct changes *changes, enum change_kind kind, uint8_t type, uint32_t db,
-                 struct bytes key)
+NOINLINE void changes_add(struct changes *changes, enum change_kind kind, uint8_t type, uint32_t db,
+                          struct bytes key)
 {
     if (changes->count == changes->capacity) {
         changes->capacity = changes->capacity ? 2 * changes->capacity : 8;
@@ -33,8 +34,8 @@ static struct change *find_alike(struct changes *changes, enum change_kind kind,
     return NULL;
 }
 
-void changes_add_member(struct changes *changes, enum change_kind kind, uint8_t type, uint32_t db,
-                        struct bytes key, struct bytes member)
+NOINLINE void changes_add_member(struct changes *changes, enum change_kind kind, uint8_t type,
+                                 uint32_t db, struct bytes key, struct bytes member)
 {
     struct change *change = find_alike(changes, kind, db, key);
     if (!change) {

@@ -1,5 +1,6 @@
 #include "store/expiry.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "store/members.h"
@@ -30,7 +31,7 @@ static bool holds_dead(const struct key *key)
                                  timing_get(key->entry, MEMBERS_WORD)) < key->db->store->now;
 }
 
-void expiry_apply(struct key *key)
+NOINLINE void expiry_apply(struct key *key)
 {
     if (!holds_dead(key))
         return;
@@ -85,7 +86,7 @@ uint64_t expiry_next(const struct store *store)
 }
 
 /* A step takes from one millisecond of one database, so everything goes in deadline order. */
-bool expiry_step(struct store *store)
+NOINLINE bool expiry_step(struct store *store)
 {
     eItem earliest;
     if (store->hides_dead || !ebPopDue(store->schedule, store->now - 1, &earliest, 1))

@@ -1,5 +1,6 @@
 #include "store/graveyard.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "store/types.h"
 
@@ -33,7 +34,7 @@ bool graveyard_step(struct graveyard *graveyard)
     return true;
 }
 
-void graveyard_release(struct graveyard *graveyard, struct entry *entry)
+NOINLINE void graveyard_release(struct graveyard *graveyard, struct entry *entry)
 {
     if (entry->large)
         value_types[entry->type].large->release(entry_pointer(entry), graveyard);

@@ -1,5 +1,6 @@
 #include "store/key.h"
 
+#include "base/hints.h"
 #include "base/number.h"
 #include "store/expiry.h"
 #include "store/placement.h"
@@ -65,7 +66,7 @@ void key_set_deadline(struct key *key, uint64_t deadline)
     }
 }
 
-bool key_delete(struct key *key)
+NOINLINE bool key_delete(struct key *key)
 {
     if (!key->entry)
         return false;

@@ -1,5 +1,6 @@
 #include "store/store.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "store/timing.h"
@@ -45,7 +46,7 @@ void store_free(struct store *store)
     changes_free(&store->changes);
 }
 
-static void set_calm_until(struct db *db, uint64_t deadline)
+static NOINLINE void set_calm_until(struct db *db, uint64_t deadline)
 {
     db->calm_until = deadline;
     if (deadline == NO_DEADLINE)

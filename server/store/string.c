@@ -27,7 +27,7 @@ void string_update(struct key *key, struct bytes value, uint64_t deadline)
         key_delete(key);
         return;
     }
-    memcpy(resize(key, value.len, deadline), value.data, value.len);
+    bytes_put(resize(key, value.len, deadline), value);
     record(key, KEY_WRITTEN);
     key_set_deadline(key, deadline);
 }

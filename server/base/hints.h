@@ -1,0 +1,7 @@
+/* Tells the compiler where the request path runs, which crosses every layer in small functions. */
+#pragma once
+
+/* Everything that this calls is inlined into it, down to the functions marked below. */
+#define FLATTEN __attribute__((flatten))
+#define NOINLINE __attribute__((noinline))
+#define RARE __attribute__((cold, noinline))
