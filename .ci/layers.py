@@ -17,6 +17,7 @@ PURE_C = {
     *("arm_neon.h", "emmintrin.h", "immintrin.h"),
 }
 PURE_LIBRARIES = ("ebuckets.h", "jemalloc/", "sodium.h", "sodium/", "xxhash.h")
+SCRIPT_LIBRARIES = {"lauxlib.h", "lua.h", "luajit.h", "lualib.h", "openssl/evp.h", "openssl/types.h"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
@@ -36,7 +37,7 @@ def server_fault(layer: str, quoted: bool, header: str) -> str | None:
         if LAYERS.index(folder) > LAYERS.index(layer):
             return f"{layer}/ may not include from {folder}/, which comes after it"
         return None
-    if header.startswith(PURE_LIBRARIES):
+    if header.startswith(PURE_LIBRARIES) or (layer == "script" and header in SCRIPT_LIBRARIES):
         return None
     if quoted:
         return 'write it as "folder/file.h"'

@@ -1,5 +1,7 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(ENGINE_LIBS REQUIRED IMPORTED_TARGET libsodium libxxhash)
+pkg_check_modules(ENGINE_LIBS REQUIRED IMPORTED_TARGET libsodium libxxhash libcrypto luajit>=2.1)
+# Its pkg-config file would bring in Lua 5.1 itself.
+find_library(LUA_CJSON lua5.1-cjson REQUIRED)
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv>=1.44)
 
 # The checks are cheap, and a stop is better than wrong data.
@@ -7,12 +9,12 @@ add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
 
 # Everything but os/, so that tests can run it on a simulated host.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  base/*.c ds/*.c resp/*.c store/*.c engine/*.c commands/*.c)
+  base/*.c ds/*.c resp/*.c store/*.c engine/*.c commands/*.c script/*.c)
 add_library(ebuckets_engine OBJECT ${engine_sources})
 target_include_directories(ebuckets_engine PUBLIC .)
 target_compile_definitions(ebuckets_engine PUBLIC
   _GNU_SOURCE EBUCKETS_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ebuckets_engine PUBLIC ebuckets_static PkgConfig::ENGINE_LIBS m)
+target_link_libraries(ebuckets_engine PUBLIC ebuckets_static ${LUA_CJSON} PkgConfig::ENGINE_LIBS m)
 
 file(GLOB os_sources CONFIGURE_DEPENDS os/*.c)
 list(FILTER os_sources EXCLUDE REGEX "/allocator_[a-z]+\\.c$")

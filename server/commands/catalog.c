@@ -41,6 +41,7 @@ static struct words flags_of(const struct command *row)
     struct words flags = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         add_if(&flags, row->flags & 1U << i, names[i]);
+    add_if(&flags, row->flags & CMD_SCRIPT, "no_mandatory_keys");
     add_if(&flags, has_movable_keys(row), "movablekeys");
     return flags;
 }
@@ -277,7 +278,7 @@ static enum status getkeys(struct call *call)
     if (!command_takes(row, argc))
         return fail(call, "ERR Invalid number of arguments specified for command");
     struct key_range keys = command_keys(row, argv, argc);
-    if (!keys.count)
+    if (!keys.count && !(row->flags & CMD_SCRIPT))
         return fail(call, "ERR Invalid arguments specified for command");
 
     struct words flags = key_flags_of(row);

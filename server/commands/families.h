@@ -27,6 +27,7 @@
     X(bit_family) \
     X(pubsub_family) \
     X(transaction_family) \
+    X(script_family) \
     X(connection_family) \
     X(client_family) \
     X(config_family) \

@@ -102,6 +102,7 @@ static void memory_section(struct report *report)
     put_bytes(report, "used_memory_rss", usage.resident_bytes);
     put_bytes(report, "used_memory_peak", *peak);
     put_bytes(report, "total_system_memory", usage.system_bytes);
+    put(report, "number_of_cached_scripts", report->engine->script_count);
     put_bytes(report, "maxmemory", 0);
     put_text(report, "maxmemory_policy", "noeviction");
     put_ratio(report, "mem_fragmentation_ratio", usage.resident_bytes, usage.allocated_bytes);
@@ -142,6 +143,7 @@ static void stats_section(struct report *report)
     put(report, "expired_time_cap_reached_count", stats->expiry_slices_cut_short);
     put(report, "expire_cycle_cpu_milliseconds", stats->expiry_us / US_PER_MS);
     put(report, "evicted_keys", 0);
+    put(report, "evicted_scripts", stats->evicted_scripts);
     put(report, "keyspace_hits", store->hits);
     put(report, "keyspace_misses", store->misses);
     put(report, "pubsub_channels", topics[TOPIC_CHANNEL].by_name.count);

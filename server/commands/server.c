@@ -29,6 +29,8 @@ static enum status shutdown_server(struct call *call)
         return ERR_SYNTAX;
     if (abort)
         return fail(call, "ERR No shutdown in progress.");
+    if (call->engine->busy_client && !no_save)
+        return ERR_BUSY;
     if (save && !force)
         return fail(call, "ERR Cannot save: data is held in memory only. Use SHUTDOWN NOSAVE.");
     call->engine->shutting_down = true;

@@ -3,7 +3,7 @@
 #include "base/hints.h"
 #include "engine/dispatch.h"
 
-enum { BATCH_REQUESTS = 32, BATCH_PROBES = 32 };
+enum { BATCH_REQUESTS = 32, BATCH_PROBES = 32, BUSY_BATCHES = 32 };
 
 struct request {
     struct client *client;
@@ -130,7 +130,7 @@ static void isolate_running_request(struct batch *batch)
     buffer_append(&client->input, buffer_bytes(&batch->pinned_input));
 }
 
-void batch_serve_others(struct engine *engine)
+void batch_serve_others(struct engine *engine, bool answer)
 {
     struct batch *batch = engine->batch;
     struct client *client = engine->caller;
@@ -144,7 +144,8 @@ void batch_serve_others(struct engine *engine)
     client_hold(client, HELD_BUSY);
 
     engine->host->exchange(engine->host);
-    batch_run(engine);
+    for (int i = 0; answer && i < BUSY_BATCHES && batch_run(engine); i++)
+        continue;
 
     client_release(client, HELD_BUSY);
     word_list_free(&engine->words);

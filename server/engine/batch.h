@@ -7,6 +7,7 @@
 /* Serves runnable clients in rotation. Returns false if there was none. */
 bool batch_run(struct engine *engine);
 
-/* From inside a script that has run too long, every millisecond or so: answers other clients, with
- * BUSY unless their command is allowed meanwhile. Time stays frozen and nothing expires. */
-void batch_serve_others(struct engine *engine);
+/* From inside a long script, every millisecond or so: lets the host move bytes and hear signals.
+ * With `answer`, other clients get BUSY unless their command is allowed meanwhile; without, they
+ * wait. Time stays frozen and nothing expires. */
+void batch_serve_others(struct engine *engine, bool answer);

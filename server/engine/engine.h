@@ -20,6 +20,7 @@ struct engine_stats {
     uint64_t commands, errors;
     uint64_t input_bytes, output_bytes;
     uint64_t input_limit_drops, output_limit_drops;
+    uint64_t evicted_scripts;
     uint64_t expiry_us, expiry_slices_cut_short;
     struct rates rates;
 };
@@ -60,6 +61,7 @@ struct engine {
     /* The script layer's, which sets these up when it is first needed. */
     struct scripts *scripts;
     void (*free_scripts)(struct scripts *scripts);
+    size_t script_count;
 
     bool expires_on_access_only; /* DEBUG SET-ACTIVE-EXPIRE 0 */
     uint64_t slice_end_us;       /* of the latest background work */

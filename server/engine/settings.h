@@ -27,6 +27,8 @@ struct settings {
     int64_t slowlog_max_len;
     int64_t latency_threshold_ms;
     int64_t tracking_table_max_keys;
+    int64_t busy_reply_threshold_ms;
+    int64_t lua_memory_limit;
     int64_t debug_access;
     int64_t unused[SETTING_ROWS_MAX]; /* by row: the values of settings that have no effect */
 };

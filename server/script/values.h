@@ -1,0 +1,47 @@
+/* Small conveniences over Lua's stack. */
+#pragma once
+
+#include "base/double.h"
+
+#include <lauxlib.h>
+#include <math.h>
+
+static inline void push_bytes(lua_State *lua, struct bytes text)
+{
+    lua_pushlstring(lua, text.data, text.len);
+}
+
+/* Empty unless the value is a string or a number, which becomes a string in place. */
+static inline struct bytes to_bytes(lua_State *lua, int index)
+{
+    size_t len;
+    const char *data = lua_tolstring(lua, index, &len);
+    return data ? (struct bytes){data, len} : BYTES("");
+}
+
+static inline struct bytes check_bytes(lua_State *lua, int argument)
+{
+    struct bytes text;
+    text.data = luaL_checklstring(lua, argument, &text.len);
+    return text;
+}
+
+/* Pushes a field of the table on top, asking no metatable, and returns its type. */
+static inline int push_raw_field(lua_State *lua, const char *name)
+{
+    lua_pushstring(lua, name);
+    lua_rawget(lua, -2);
+    return lua_type(lua, -1);
+}
+
+/* Truncates. What does not fit gives INT64_MIN, as Redis's cast does on x86-64. */
+static inline int64_t truncate_number(double number)
+{
+    return number >= -0x1p63 && number < 0x1p63 ? (int64_t)number : INT64_MIN;
+}
+
+/* `space` holds DOUBLE_TEXT_MAX bytes. */
+static inline struct bytes format_number(char *space, double number)
+{
+    return isnan(number) ? BYTES("nan") : format_double(space, number);
+}
