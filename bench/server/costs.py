@@ -3,6 +3,7 @@
 import statistics
 import time
 from dataclasses import dataclass, replace
+from hashlib import sha1
 
 from figures import Figure, require_command
 from process import Load, Rig, start_server
@@ -32,6 +33,7 @@ class Command:
     depth: int = Load.depth
     events: str = ""
     value_size: int | None = None
+    script: str = ""  # loaded first; the template has {sha} for it
 
     def figures(self) -> list[Figure]:
         words = [word for word in self.template.split() if word.isupper() and word != "FIELDS"]
@@ -53,7 +55,10 @@ class Command:
                 server.run(self.fill)
             if self.events:
                 client.call("CONFIG", "SET", "notify-keyspace-events", self.events)
-            load = Load(self.template, self.reply, self.connections, self.depth)
+            if self.script:
+                client.call("SCRIPT", "LOAD", self.script)
+            template = self.template.replace("{sha}", sha1(self.script.encode()).hexdigest())
+            load = Load(template, self.reply, self.connections, self.depth)
             before = server.cpu_ns()
             commands, _ = server.run(load) if self.once else server.run(load, milliseconds=RUN_MS)
             return [(server.cpu_ns() - before) / commands]

@@ -42,6 +42,23 @@ TWO_OF_TEN = " {hash}" * 2
 FAR_SECONDS = 4102444800  # the year 2100
 FAR_MS = FAR_SECONDS * 1000
 
+ON_KEY = "EVALSHA {sha} 1 {key}"
+LOCK = """
+if redis.call('EXISTS', KEYS[1]) == 1 then return 0 end
+redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+return 1"""
+UNLOCK = """
+if redis.call('GET', KEYS[1]) ~= ARGV[1] then return 0 end
+return redis.call('DEL', KEYS[1])"""
+LIMITER = """
+redis.call('SET', KEYS[1], 0, 'EX', ARGV[2], 'NX')
+return {redis.call('INCRBY', KEYS[1], ARGV[1]), redis.call('PTTL', KEYS[1])}"""
+JSON = """
+local job = cjson.decode(cjson.encode({id = KEYS[1], tries = 3, tags = {'a', ARGV[1]}}))
+local parts = {}
+for part in job.id:gmatch('%d%d?%d?') do table.insert(parts, part) end
+return #job.id:gsub('^k0*', '') + #parts"""
+
 LAG: list[Workload] = [
     Lag("lag-keys", KEYS, SHORT_KEY, "expired"),
     Lag("lag-keys-loaded", KEYS, SHORT_KEY, "expired", loaded=True),
@@ -224,6 +241,38 @@ SMALL_VALUES: list[Workload] = [
         "*",
         note="one sorted set",
     ),
+    Command("evalsha-empty", None, "EVALSHA {sha} 0", ":1", note="`return 1`", script="return 1"),
+    Command(
+        "evalsha-lock",
+        None,
+        ON_KEY + " {value} {ttl}",
+        ":1",
+        2,
+        "taking a lock",
+        once=True,
+        script=LOCK,
+    ),
+    Command(
+        "evalsha-unlock",
+        KEYS,
+        ON_KEY + " {value}",
+        ":1",
+        2,
+        "releasing a lock",
+        once=True,
+        script=UNLOCK,
+    ),
+    Command(
+        "evalsha-limiter",
+        COUNTERS,
+        ON_KEY + " 1 {seconds}",
+        "*2",
+        2,
+        "a counter with a TTL",
+        script=LIMITER,
+    ),
+    Command("evalsha-json", KEYS, ON_KEY + " {value}", ":", note="JSON and patterns", script=JSON),
+    Command("eval", KEYS, "EVAL return(redis.call('get',KEYS[1])) 1 {key}", VALUE, note="one read"),
     Command("publish", None, "PUBLISH {key} {value}", ":0", note="no subscriber"),
     Command("ping", None, "PING", "+PONG"),
 ]

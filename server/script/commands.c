@@ -147,47 +147,58 @@ enum {
     INTERRUPTS = CMD_NO_SCRIPT | CMD_ALLOW_BUSY,
 };
 
+#define FLUSH_MODE "flush-type=[ASYNC|SYNC]"
+#define INVOCATION " numkeys:int [key...] [arg...]"
+#define KEYS_OF_SCRIPT COUNTED_KEYS(FIRST_KEY, 1)
+#define REFUSED "Fail, as there are no functions"
+
 static const struct command script_rows[] = {
     {"script|load", script_load, 3, CMD_NO_SCRIPT | CMD_STALE,
-     .summary = "script: keep a script for EVALSHA, and show its SHA-1"},
+     DOC("script", "Keep a script for EVALSHA, and show its SHA-1")},
     {"script|exists", script_exists, -3, CMD_NO_SCRIPT,
-     .summary = "sha1 ...: tell which of these scripts are kept"},
-    {"script|flush", script_flush, -2, CMD_NO_SCRIPT,
-     .summary = "[SYNC|ASYNC]: forget every script"},
+     DOC("sha1...", "Tell which of these scripts are kept")},
+    {"script|flush", script_flush, -2, CMD_NO_SCRIPT, DOC(FLUSH_MODE, "Forget every script")},
     {"script|kill", script_kill, 2, INTERRUPTS,
-     .summary = ": stop the running script, unless it has written"},
-    {"script|debug", script_debug, 3, CMD_NO_SCRIPT, .summary = "NO: there is no debugger"},
+     DOC("", "Stop the running script, unless it has written")},
+    {"script|debug", script_debug, 3, CMD_NO_SCRIPT,
+     DOC("mode=<YES|SYNC|NO>", "Take only NO, as there is no debugger")},
     HELP_ROW("script"),
     {0},
 };
 
-#define UNSUPPORTED ": fails, as there are no functions"
-
 static const struct command function_rows[] = {
     {"function|flush", function_flush, -2, CHANGES_FUNCTIONS,
-     .summary = "[SYNC|ASYNC]: succeeds, with nothing to remove"},
+     DOC(FLUSH_MODE, "Succeed, with nothing to remove")},
     {"function|list", function_list, -2, CMD_NO_SCRIPT,
-     .summary = "[LIBRARYNAME pattern] [WITHCODE]: show an empty list"},
-    {"function|load", refuse_functions, -3, CHANGES_FUNCTIONS | CMD_GROWS, .summary = UNSUPPORTED},
+     DOC("[LIBRARYNAME library-name-pattern] [WITHCODE]", "Show an empty list")},
+    {"function|load", refuse_functions, -3, CHANGES_FUNCTIONS | CMD_GROWS,
+     DOC("[REPLACE] function-code", REFUSED)},
     {"function|restore", refuse_functions, -3, CHANGES_FUNCTIONS | CMD_GROWS,
-     .summary = UNSUPPORTED},
-    {"function|delete", refuse_functions, 3, CHANGES_FUNCTIONS, .summary = UNSUPPORTED},
-    {"function|dump", refuse_functions, 2, CMD_NO_SCRIPT, .summary = UNSUPPORTED},
-    {"function|stats", refuse_functions, 2, INTERRUPTS, .summary = UNSUPPORTED},
-    {"function|kill", refuse_functions, 2, INTERRUPTS, .summary = UNSUPPORTED},
+     DOC("serialized-value policy=[FLUSH|APPEND|REPLACE]", REFUSED)},
+    {"function|delete", refuse_functions, 3, CHANGES_FUNCTIONS, DOC("library-name", REFUSED)},
+    {"function|dump", refuse_functions, 2, CMD_NO_SCRIPT, DOC("", REFUSED)},
+    {"function|stats", refuse_functions, 2, INTERRUPTS, DOC("", REFUSED)},
+    {"function|kill", refuse_functions, 2, INTERRUPTS, DOC("", REFUSED)},
     HELP_ROW("function"),
     {0},
 };
 
 static const struct command rows[] = {
-    {"eval", eval, -3, EVALUATES | CMD_MAY_WRITE, COUNTED_KEYS(FIRST_KEY, 1)},
-    {"evalsha", evalsha, -3, EVALUATES | CMD_MAY_WRITE, COUNTED_KEYS(FIRST_KEY, 1)},
-    {"eval_ro", eval, -3, EVALUATES | CMD_READ, COUNTED_KEYS(FIRST_KEY, 1)},
-    {"evalsha_ro", evalsha, -3, EVALUATES | CMD_READ, COUNTED_KEYS(FIRST_KEY, 1)},
-    {"script", NULL, -2, .subcommands = script_rows},
-    {"fcall", refuse_functions, -3, EVALUATES | CMD_MAY_WRITE, COUNTED_KEYS(FIRST_KEY, 1)},
-    {"fcall_ro", refuse_functions, -3, EVALUATES | CMD_READ, COUNTED_KEYS(FIRST_KEY, 1)},
-    {"function", NULL, -2, .subcommands = function_rows},
+    {"eval", eval, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT,
+     DOC("script" INVOCATION, "Run a Lua script as one step")},
+    {"evalsha", evalsha, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT,
+     DOC("sha1" INVOCATION, "Run a script that the server has kept")},
+    {"eval_ro", eval, -3, EVALUATES | CMD_READ, KEYS_OF_SCRIPT,
+     DOC("script" INVOCATION, "Run a Lua script that may not write")},
+    {"evalsha_ro", evalsha, -3, EVALUATES | CMD_READ, KEYS_OF_SCRIPT,
+     DOC("sha1" INVOCATION, "Run a kept script, which may not write")},
+    {"script", NULL, -2, .subcommands = script_rows, DOC("", "Keep, forget and stop scripts")},
+    {"fcall", refuse_functions, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT,
+     DOC("function" INVOCATION, REFUSED)},
+    {"fcall_ro", refuse_functions, -3, EVALUATES | CMD_READ, KEYS_OF_SCRIPT,
+     DOC("function" INVOCATION, REFUSED)},
+    {"function", NULL, -2, .subcommands = function_rows,
+     DOC("", "Answer as a server that has no functions")},
     {0},
 };
 

@@ -7,6 +7,8 @@
 extern const luaL_Reg base_functions[], math_functions[], bit_functions[], os_functions[];
 extern const luaL_Reg string_functions[], msgpack_functions[], struct_functions[];
 
+int string_format(lua_State *lua);
+
 /* Each pushes its table. */
 int open_redis_library(lua_State *lua);
 int open_json_library(lua_State *lua);

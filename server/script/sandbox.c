@@ -21,7 +21,7 @@ static const struct library {
     {"_G", luaopen_base, "_VERSION error gcinfo getmetatable ipairs rawequal select type unpack",
      base_functions},
     {"coroutine", NULL, "create resume running status wrap yield"},
-    {"string", luaopen_string, "byte char format len lower reverse sub upper", string_functions},
+    {"string", luaopen_string, "byte char len lower reverse sub upper", string_functions},
     {"table", luaopen_table, "concat foreach foreachi getn maxn remove sort"},
     {"math", luaopen_math,
      "abs acos asin atan atan2 ceil cos cosh deg exp floor fmod frexp huge ldexp log10 max min "

@@ -184,11 +184,8 @@ static int string_rep(lua_State *lua)
 }
 
 const luaL_Reg string_functions[] = {
-    {"find", string_find},
-    {"match", string_match},
-    {"gmatch", string_gmatch},
-    {"gfind", string_gmatch},
-    {"gsub", string_gsub},
-    {"rep", string_rep},
-    {0},
+    {"find", string_find},     {"match", string_match},
+    {"gmatch", string_gmatch}, {"gfind", string_gmatch},
+    {"gsub", string_gsub},     {"rep", string_rep},
+    {"format", string_format}, {0},
 };

@@ -111,9 +111,7 @@ static void pack_field(const struct format *format, struct buffer *out, int argu
         append_real(out, number, format->size, format->big_endian);
         return;
     }
-    bool needs_top_bit = number >= 0x1p63 && number < 0x1p64;
-    append_unsigned(out, needs_top_bit ? (uint64_t)number : (uint64_t)truncate_number(number),
-                    format->size, format->big_endian);
+    append_unsigned(out, truncate_unsigned(number), format->size, format->big_endian);
 }
 
 static int struct_pack(lua_State *lua)

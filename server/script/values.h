@@ -40,6 +40,12 @@ static inline int64_t truncate_number(double number)
     return number >= -0x1p63 && number < 0x1p63 ? (int64_t)number : INT64_MIN;
 }
 
+static inline uint64_t truncate_unsigned(double number)
+{
+    return number >= 0x1p63 && number < 0x1p64 ? (uint64_t)number
+                                               : (uint64_t)truncate_number(number);
+}
+
 /* `space` holds DOUBLE_TEXT_MAX bytes. */
 static inline struct bytes format_number(char *space, double number)
 {

@@ -289,6 +289,55 @@ DIFFERENCES = [
     ),
     Difference("SHUTDOWN SAVE"),
     Difference("The default address"),
+    Difference("Functions", "FCALL f 0", ".*has no functions.*", ".*Function not found.*"),
+    Difference("SCRIPT DEBUG YES or SYNC"),
+    Difference("A script that takes too much memory"),
+    Difference(
+        "math.randomseed and cjson's settings",
+        "EVAL cjson.encode_number_precision(2) 0; EVAL 'return cjson.encode(1/3)' 0",
+        ".*'0.33333333333333'",
+        ".*'0.33'",
+    ),
+    Difference(
+        "Tuning the garbage collector",
+        "EVAL 'collectgarbage(ARGV[1], 150) return collectgarbage(ARGV[1], 200)' 0 setpause",
+        ":200",
+        ":150",
+    ),
+    Difference("The order of a table's keys"),
+    Difference(
+        "arg in a function with ...",
+        "EVAL 'return (function(...) return arg.n end)(7)' 0",
+        ".*nonexistent global variable 'arg'.*",
+        ":1",
+    ),
+    Difference(
+        "string.dump, table.setn and cjson.decode_array_with_array_mt",
+        "EVAL 'return type(string.dump)' 0",
+        ".*'nil'",
+        ".*'function'",
+    ),
+    Difference(
+        "A number joined with ..",
+        "EVAL 'return 100000000000005 .. KEYS[1]' 1 k",
+        ".*'1.0000000000001e.14k'",
+        ".*'1e.14k'",
+    ),
+    Difference("NaN as text", "EVAL 'return 0/0 .. KEYS[1]' 1 k", ".*'nank'", ".*'-nank'"),
+    Difference("os.clock"),
+    Difference(
+        "cmsgpack with an unsigned integer from 2^63 up",
+        r"""EVAL 'return cmsgpack.unpack("\207" .. ("\255"):rep(8)) > 0' 0""",
+        ":1",
+        r"\$",
+    ),
+    Difference(
+        "An error in a function's return f()",
+        "EVAL 'local function f() return redis.call() end\nf()' 0",
+        ".*user_script:2.*",
+        ".*user_script:1.*",
+    ),
+    Difference("A no-writes script under CLIENT PAUSE WRITE"),
 ]
 
 

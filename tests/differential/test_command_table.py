@@ -10,6 +10,12 @@ from tests.differential.test_member_ttl import MEMBER_TTL_COMMANDS
 # Commands that have no generator, and why.
 EXEMPT = {
     "command|info": "compared below",
+    "script|debug": "there is no debugger",
+    **dict.fromkeys(["fcall", "fcall_ro"], "always refused"),
+    **{
+        f"function|{name}": "always refused"
+        for name in ("load", "restore", "delete", "dump", "stats", "kill")
+    },
     **dict.fromkeys(MEMBER_TTL_COMMANDS, "not in Redis: compared with its field TTLs"),
     "monitor": "compared in test_observers.py",
     "debug": "refused unless it is enabled",
