@@ -88,6 +88,11 @@ struct bytes format_i64(char *space, int64_t value)
     return (struct bytes){space, (size_t)(end - space)};
 }
 
+struct bytes format_u64(char *space, uint64_t value)
+{
+    return (struct bytes){space, (size_t)(put_digits(space, value) - space)};
+}
+
 struct bytes format_float(char *space, long double value)
 {
     size_t len = (size_t)snprintf(space, FLOAT_TEXT_MAX, "%.17Lf", value);

@@ -13,6 +13,7 @@ bool bytes_to_float(struct bytes text, long double *value);
 
 /* `space` holds I64_TEXT_MAX or FLOAT_TEXT_MAX bytes. */
 struct bytes format_i64(char *space, int64_t value);
+struct bytes format_u64(char *space, uint64_t value);
 struct bytes format_float(char *space, long double value);
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

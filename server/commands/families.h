@@ -25,6 +25,11 @@
     X(list_family) \
     X(list_pop_family) \
     X(bit_family) \
+    X(stream_family) \
+    X(stream_read_family) \
+    X(stream_group_family) \
+    X(stream_pending_family) \
+    X(stream_info_family) \
     X(pubsub_family) \
     X(transaction_family) \
     X(script_family) \

@@ -8,8 +8,8 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "ds/end.h"
 
-enum end { FRONT, BACK };
 enum { STRIP_LONG = 255 };
 
 struct strip {
@@ -22,11 +22,6 @@ struct joint {
     char *at;
     uint8_t before; /* the code in front of it */
 };
-
-static inline enum end other_end(enum end end)
-{
-    return end == FRONT ? BACK : FRONT;
-}
 
 static inline struct joint strip_end(struct strip strip, enum end end)
 {

@@ -1,5 +1,5 @@
 /* Clients that wait for a key. When one is written, their commands run again, oldest first,
- * before any other client's. */
+ * before any other client's. A KEY_ANNOTATED wakes nobody unless it has a label. */
 #pragma once
 
 #include "engine/registry.h"
@@ -16,21 +16,25 @@ struct block {
     bool or_when_gone;        /* also when it has not */
     size_t key_count;         /* how many of the row's keys, from the first; 0 for all */
     const struct bytes *argv; /* if not NULL, the words to run instead; as many, same keys */
+    uint64_t look_again;      /* if not 0, a Unix ms at which to run again though nothing changed */
 };
 
 struct waiter {
     uint64_t timer_word;
     struct interests keys; /* none unless the client is blocked */
     struct writer request;
+    uint64_t deadline;
     enum type type;
     bool or_when_gone;
+    bool is_silent; /* the command came while replies were off */
 };
 
 struct blocking {
     struct registry keys;
     ebuckets *timers;
     size_t client_count;
-    struct writer ready; /* the registry's names of keys that have been written */
+    size_t by_type[TYPE_STREAM + 1]; /* under TYPE_NONE, those who wait for any change */
+    struct writer ready;             /* the registry's names of keys that have been written */
 };
 
 void blocking_init(struct blocking *blocking, struct chance *chance);

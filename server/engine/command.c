@@ -81,8 +81,9 @@ bool command_takes(const struct command *command, size_t argc)
 }
 
 /* The options before STREAMS have arguments, which may themselves be that word. */
-static size_t after_streams(const struct bytes *argv, size_t argc, size_t at)
+static size_t after_streams(const struct bytes *argv, size_t argc)
 {
+    size_t at = 1;
     while (at < argc && !bytes_is(argv[at], "streams"))
         at += bytes_is(argv[at], "group") ? 3 : bytes_is(argv[at], "noack") ? 1 : 2;
     return min_u64(at + 1, argc);
@@ -98,7 +99,7 @@ struct key_range command_keys(const struct command *command, const struct bytes 
         size_t last = (spec.last < 0 ? argc : 0) + (size_t)spec.last;
         range.count = argc <= spec.first ? 0 : (uint32_t)(last - spec.first) / spec.step + 1;
     } else if (spec.form == KEYS_AFTER_STREAMS) {
-        range.first = after_streams(argv, argc, spec.first);
+        range.first = after_streams(argv, argc);
         range.count = (argc - range.first) % 2 ? 0 : (argc - range.first) / 2;
     } else if (!bytes_to_u64(argv[spec.first - 1], &range.count) ||
                range.count > (argc - spec.first) / spec.step) {

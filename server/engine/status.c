@@ -14,6 +14,7 @@ static const char *const wordings[] = {
         "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.",
     [ERR_NO_SUCH_DB] = "ERR DB index is out of range",
     [ERR_NO_SUCH_KEY] = "ERR no such key",
+    [ERR_STREAM_ID] = "ERR Invalid stream ID specified as stream command argument",
     [ERR_SAME_KEY] = "ERR source and destination objects are the same",
     [ERR_STRING_TOO_LONG] = "ERR string exceeds maximum allowed size (proto-max-bulk-len)",
 };

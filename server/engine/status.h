@@ -20,6 +20,7 @@ enum status {
     ERR_NO_SUCH_DB,
     ERR_NO_SUCH_KEY,
     ERR_SAME_KEY,
+    ERR_STREAM_ID,
     ERR_STRING_TOO_LONG,
     ERR_BUSY,
 };

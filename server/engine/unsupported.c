@@ -12,6 +12,9 @@ static const struct {
     {"geospatial indexes",
      {"geoadd", "geodist", "geohash", "geopos", "geosearch", "geosearchstore", "georadius",
       "georadius_ro", "georadiusbymember", "georadiusbymember_ro"}},
+    {"deletion of stream entries that minds their groups", {"xdelex", "xackdel"}},
+    {"negative acknowledgements", {"xnack"}},
+    {"idempotent producers", {"xcfgset", "xidmprecord"}},
     {NULL, {"cluster", "asking", "restore-asking"}},
 };
 

@@ -130,9 +130,19 @@ struct open_array write_array_start(struct writer *writer)
     return (struct open_array){writer, writer->buffer.len, 0};
 }
 
-void write_array_end(const struct open_array *array)
+static void insert_header(const struct open_array *array, char marker)
 {
     char header[HEADER_MAX];
-    size_t len = (size_t)(put_header(header, '*', (int64_t)array->count) - header);
+    size_t len = (size_t)(put_header(header, marker, (int64_t)array->count) - header);
     buffer_insert(&array->writer->buffer, array->start, (struct bytes){header, len});
+}
+
+void write_array_end(const struct open_array *array)
+{
+    insert_header(array, '*');
+}
+
+void write_pairs_end(const struct open_array *array)
+{
+    insert_header(array, array->writer->resp3 ? '%' : '*');
 }

@@ -37,3 +37,5 @@ struct open_array {
 
 struct open_array write_array_start(struct writer *writer);
 void write_array_end(const struct open_array *array);
+/* Ends it as a RESP3 map, in which each name and value count as one. In RESP2 it stays an array. */
+void write_pairs_end(const struct open_array *array);

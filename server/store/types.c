@@ -2,6 +2,7 @@
 
 #include "store/large_members.h"
 #include "store/list.h"
+#include "store/stream.h"
 
 const struct value_type value_types[] = {
     [TYPE_NONE] = {"none"},
@@ -25,4 +26,5 @@ const struct value_type value_types[] = {
                    &large_members_ops,
                    {"zrem", "zexpired", "zexpire", "zpersist"}},
     [TYPE_LIST] = {"list", 'l', "listpack", "quicklist", &large_list_ops},
+    [TYPE_STREAM] = {"stream", 't', "stream", "stream", &stream_ops},
 };

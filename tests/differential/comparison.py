@@ -135,6 +135,8 @@ class Comparison:
                     yield step("ZRANGE", key, 0, -1, "WITHSCORES")
                 elif self.ask_redis("TYPE", key) == b"list":
                     yield step("LRANGE", key, 0, -1)
+                elif self.ask_redis("TYPE", key) == b"stream":
+                    yield step("XINFO", "STREAM", key, "FULL", "COUNT", 0)
                 else:
                     fields = self.ask_redis("HKEYS", key)
                     yield step("HGETALL", key)

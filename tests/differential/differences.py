@@ -66,6 +66,12 @@ def has_only_stars(words):
     return any(len(word) >= fewest and not word.strip(b"*") for word in words)
 
 
+def claims_after_history(words):
+    words = lowered(words)
+    rest = words[words.index(b"streams") + 1 :]
+    return b"claim" in words and any(a != b == b">" for a, b in pairwise(rest[len(rest) // 2 :]))
+
+
 def events_in_any_order(outcome):
     return outcome._replace(events=sorted(outcome.events))
 
@@ -75,7 +81,8 @@ def last_reply_only(outcome):
 
 
 def no_events_with_an_error(outcome):
-    return outcome._replace(events=[]) if outcome.replies[0].kind == "-" else outcome
+    is_error = getattr(outcome.replies[0], "kind", None) == "-"
+    return outcome._replace(events=[]) if is_error else outcome
 
 
 def start_of_an_error(outcome):
@@ -89,6 +96,7 @@ def unsigned_zeroes(outcome):
     )
 
 
+LARGEST_ID = f"{2**64 - 1}-{2**64 - 1}"
 DEAD_FIELD = "HSET h live 1; HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
 DEAD_HASH = "HSETEX h PX 1 FIELDS 1 dead 1; SLEEP"
 
@@ -246,6 +254,48 @@ DIFFERENCES = [
     ),
     Difference("OBJECT ENCODING", "SET k 1; APPEND k 2; OBJECT ENCODING k", ".b'int'", ".b'raw'"),
     Difference("Timing of quick commands"),
+    # Streams.
+    Difference("Idempotent producers", "XADD x IDMPAUTO p * f v", "-b'ERR IDMP .*", r"\$.*"),
+    Difference(
+        "A stream's blocks",
+        "XADD x 1 f v; XINFO STREAM x",
+        ".*'radix-tree-nodes', :1,.*",
+        ".*'radix-tree-nodes', :2,.*",
+    ),
+    Difference("A stream ID with a sign or spaces", "XADD x +1 f v", "-b'ERR Inv.*", r"\$b'1-0'.*"),
+    Difference(
+        "XREADGROUP from the largest ID",
+        f"XGROUP CREATE x g 0 MKSTREAM; XREADGROUP GROUP g c STREAMS x {LARGEST_ID}",
+        r"\*\[.*",
+        r"\* #.*",
+        commands="xreadgroup",
+        avoid=lambda words: LARGEST_ID.encode() in words,
+    ),
+    Difference(
+        "CLAIM when XREADGROUP also reads history",
+        "XADD x 1 f v; XGROUP CREATE x g 0; XREADGROUP GROUP g c CLAIM 0 STREAMS x x 0 >",
+        r".*'v'\], :0, :0\].*",
+        r".*'v'\]\].*",
+        commands="xreadgroup",
+        avoid=claims_after_history,
+    ),
+    Difference(
+        "XREAD of a missing key",
+        "XREAD STREAMS x 0",
+        r"\* # keymiss",
+        r"\* # keymiss keymiss",
+        commands="xread",
+        blur=lambda outcome: outcome._replace(events=set(outcome.events)),
+    ),
+    Difference(
+        "An error about a missing stream or group",
+        "XPENDING x g",
+        "-b.NOGROUP [^#]*",
+        "-b.NOGROUP .* # keymiss",
+        commands="xinfo xpending xclaim xautoclaim",
+        blur=no_events_with_an_error,
+    ),
+    Difference("XGROUP SETID while a consumer waits"),
     # Limits and self-description.
     Difference("HRANDFIELD, SRANDMEMBER or ZRANDMEMBER with a huge negative count"),
     Difference(

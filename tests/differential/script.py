@@ -47,10 +47,10 @@ def damage(dice, words):
     )
 
 
-def random_steps(seed, count):
+def random_steps(seed, count, prefixes=("",)):
     dice = Dice(seed)
-    names = list(GENERATORS)
-    weights = [generator.weight for generator in GENERATORS.values()]
+    names = [name for name in GENERATORS if name.startswith(prefixes)]
+    weights = [GENERATORS[name].weight for name in names]
     steps = []
     while len(steps) < count:
         [name] = dice.choices(names, weights)

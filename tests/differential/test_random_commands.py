@@ -8,13 +8,21 @@ import pytest
 from tests.differential.script import random_steps
 
 
-def test_random_commands_match_redis(comparison, seed, request):
-    count = request.config.getoption("--steps")
+def compare(comparison, seed, count, prefixes):
     protocol = 2 + seed % 2
-    steps = comparison.then_read_everything(random_steps(seed, count))
+    steps = comparison.then_read_everything(random_steps(seed, count, prefixes))
     if mismatch := comparison.first_mismatch(steps, protocol):
         pytest.fail(
             f"--seeds {seed} --steps {count} (RESP{protocol}) comes down to:\n"
             f"{comparison.shrink(mismatch, protocol)}",
             pytrace=False,
         )
+
+
+def test_random_commands_match_redis(comparison, seed, request):
+    compare(comparison, seed, request.config.getoption("--steps"), ("",))
+
+
+def test_long_lived_streams_match_redis(comparison, seed, request):
+    """Among all commands, few streams last long enough to fill blocks and pending lists."""
+    compare(comparison, seed, request.config.getoption("--steps") // 2, ("x", "copy"))

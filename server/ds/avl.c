@@ -1,0 +1,134 @@
+#include "ds/avl.h"
+
+/* A node's tilt is the side of its taller child, or LEVEL. */
+enum { LEVEL = 2, TILT_MASK = 3 };
+
+static struct avl_node *parent_of(const struct avl_node *node)
+{
+    return (struct avl_node *)(node->parent & ~(uintptr_t)TILT_MASK);
+}
+
+static unsigned tilt_of(const struct avl_node *node)
+{
+    return node->parent & TILT_MASK;
+}
+
+static void set_tilt(struct avl_node *node, unsigned tilt)
+{
+    node->parent = (uintptr_t)parent_of(node) | tilt;
+}
+
+static enum end side_of(const struct avl_node *node)
+{
+    const struct avl_node *parent = parent_of(node);
+    return parent && parent->children[BACK] == node ? BACK : FRONT;
+}
+
+/* Either node may be NULL. */
+static void attach(struct avl *tree, struct avl_node *parent, enum end side, struct avl_node *child)
+{
+    *(parent ? &parent->children[side] : &tree->root) = child;
+    if (child)
+        child->parent = (uintptr_t)parent | tilt_of(child);
+}
+
+/* Puts `node` in its parent's place. */
+static void lift(struct avl *tree, struct avl_node *node)
+{
+    struct avl_node *parent = parent_of(node);
+    enum end side = side_of(node);
+    attach(tree, parent_of(parent), side_of(parent), node);
+    attach(tree, parent, side, node->children[other_end(side)]);
+    attach(tree, node, other_end(side), parent);
+}
+
+/* For a node that is two levels taller on `side`. Returns the node that takes its place, which is
+ * level if the subtree has become shorter. */
+static struct avl_node *rebalance(struct avl *tree, struct avl_node *node, enum end side)
+{
+    struct avl_node *child = node->children[side];
+    enum end other = other_end(side);
+    if (tilt_of(child) != other) {
+        bool was_level = tilt_of(child) == LEVEL;
+        lift(tree, child);
+        set_tilt(node, was_level ? side : LEVEL);
+        set_tilt(child, was_level ? other : LEVEL);
+        return child;
+    }
+    struct avl_node *grandchild = child->children[other];
+    lift(tree, grandchild);
+    lift(tree, grandchild);
+    set_tilt(node, tilt_of(grandchild) == side ? other : LEVEL);
+    set_tilt(child, tilt_of(grandchild) == other ? side : LEVEL);
+    set_tilt(grandchild, LEVEL);
+    return grandchild;
+}
+
+void avl_link(struct avl *tree, struct avl_node *node, struct avl_node *parent, enum end side)
+{
+    *node = (struct avl_node){.parent = LEVEL};
+    attach(tree, parent, side, node);
+    if (!tree->count++)
+        tree->ends[FRONT] = tree->ends[BACK] = node;
+    else if (tree->ends[side] == parent)
+        tree->ends[side] = node;
+
+    for (; parent && tilt_of(parent) == LEVEL; parent = parent_of(parent)) {
+        set_tilt(parent, side);
+        side = side_of(parent);
+    }
+    if (parent && tilt_of(parent) == side)
+        rebalance(tree, parent, side);
+    else if (parent)
+        set_tilt(parent, LEVEL);
+}
+
+struct avl_node *avl_next(const struct avl_node *node, enum end end)
+{
+    struct avl_node *next = node->children[end];
+    if (next) {
+        while (next->children[other_end(end)])
+            next = next->children[other_end(end)];
+        return next;
+    }
+    while ((next = parent_of(node)) && next->children[end] == node)
+        node = next;
+    return next;
+}
+
+/* For a node that has lost a level on `side`. */
+static void shorten(struct avl *tree, struct avl_node *node, enum end side)
+{
+    while (node) {
+        if (tilt_of(node) == other_end(side))
+            node = rebalance(tree, node, other_end(side));
+        else
+            set_tilt(node, tilt_of(node) == LEVEL ? other_end(side) : LEVEL);
+        if (tilt_of(node) != LEVEL)
+            return;
+        side = side_of(node);
+        node = parent_of(node);
+    }
+}
+
+void avl_remove(struct avl *tree, struct avl_node *node)
+{
+    for (enum end end = FRONT; end <= BACK; end++)
+        if (tree->ends[end] == node)
+            tree->ends[end] = avl_next(node, other_end(end));
+    tree->count--;
+
+    /* A node with two children gives its place to the next, which has at most one. */
+    struct avl_node *leaving =
+        node->children[FRONT] && node->children[BACK] ? avl_next(node, BACK) : node;
+    struct avl_node *parent = parent_of(leaving);
+    enum end side = side_of(leaving);
+    attach(tree, parent, side, leaving->children[leaving->children[FRONT] ? FRONT : BACK]);
+    if (leaving != node) {
+        set_tilt(leaving, tilt_of(node));
+        attach(tree, parent_of(node), side_of(node), leaving);
+        attach(tree, leaving, FRONT, node->children[FRONT]);
+        attach(tree, leaving, BACK, node->children[BACK]);
+    }
+    shorten(tree, parent == node ? leaving : parent, side);
+}

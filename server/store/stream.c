@@ -1,0 +1,259 @@
+#include "store/stream.h"
+
+#include "base/memory.h"
+#include "base/number.h"
+#include "store/placement.h"
+#include "store/stream_group.h"
+
+enum { BLOCK_ENTRIES = 100, BLOCK_SIZE = 4096, FREED_A_STEP = 32, SAMPLED_BLOCKS = 16 };
+
+static struct stream_block *block_of(const struct avl_node *node)
+{
+    return AVL_ITEM(node, struct stream_block, node);
+}
+
+static struct stream_block *next_block(const struct stream_block *block, enum end end)
+{
+    return block_of(avl_next(&block->node, end));
+}
+
+static int block_order(const void *key, const struct avl_node *node)
+{
+    stream_id id = *(const stream_id *)key;
+    const struct stream_block *block = block_of(node);
+    return (id > block->last_id) - (id < block->first_id);
+}
+
+static void free_block(struct stream *stream, struct stream_block *block)
+{
+    stream->length -= block->live_count;
+    avl_remove(&stream->blocks, &block->node);
+    mem_free(block);
+}
+
+static void *clone(const void *value)
+{
+    const struct stream *stream = value;
+    struct stream *copy = mem_alloc(sizeof *copy);
+    *copy = *stream;
+    copy->blocks = copy->groups = (struct avl){0};
+    for (const struct stream_block *block = block_of(stream->blocks.ends[FRONT]); block;
+         block = next_block(block, BACK)) {
+        struct stream_block *twin = memcpy(mem_alloc(block->capacity), block, block->capacity);
+        avl_append(&copy->blocks, &twin->node);
+    }
+    groups_clone(stream, copy);
+    return copy;
+}
+
+static bool free_some(void *value, struct graveyard *graveyard)
+{
+    struct stream *stream = value;
+    for (size_t i = 0; i < FREED_A_STEP && stream->blocks.count; i++)
+        free_block(stream, block_of(stream->blocks.ends[FRONT]));
+    if (!groups_release_one(stream, graveyard) || stream->blocks.count)
+        return false;
+    mem_free(stream);
+    return true;
+}
+
+static void release(void *stream, struct graveyard *graveyard)
+{
+    if (!free_some(stream, graveyard))
+        graveyard_add(graveyard, stream, free_some);
+}
+
+static size_t memory(const void *value)
+{
+    const struct stream *stream = value;
+    size_t sampled = 0, bytes = 0;
+    for (const struct stream_block *block = block_of(stream->blocks.ends[FRONT]);
+         block && sampled < SAMPLED_BLOCKS; block = next_block(block, BACK), sampled++)
+        bytes += block->capacity;
+    return sizeof *stream + bytes * stream->blocks.count / max_u64(sampled, 1) +
+           groups_memory(stream);
+}
+
+const struct large_value_ops stream_ops = {clone, release, memory};
+
+const struct stream *stream_of(const struct key *key)
+{
+    static const struct stream empty;
+    return key->entry ? entry_pointer(key->entry) : &empty;
+}
+
+/* Moves on from the cursor's index, which may be one outside its block, to a live entry. */
+static void settle(struct stream_cursor *cursor, enum end end)
+{
+    while (cursor->block) {
+        if (cursor->index >= cursor->block->count) {
+            cursor->block = next_block(cursor->block, end);
+            if (cursor->block)
+                cursor->index = end == BACK ? cursor->block->first_live : cursor->block->count - 1u;
+        } else if (stream_block_is_live(cursor->block, cursor->index)) {
+            cursor->id = stream_block_id(cursor->block, cursor->index);
+            return;
+        } else {
+            cursor->index += end == BACK ? 1 : SIZE_MAX;
+        }
+    }
+}
+
+void stream_advance(struct stream_cursor *cursor, enum end end)
+{
+    cursor->index += end == BACK ? 1 : SIZE_MAX;
+    settle(cursor, end);
+}
+
+struct stream_cursor stream_seek(const struct stream *stream, stream_id id, enum end end)
+{
+    struct stream_cursor cursor = {.block =
+                                       block_of(avl_seek(&stream->blocks, &id, block_order, end))};
+    if (!cursor.block)
+        return cursor;
+    if (end == BACK)
+        cursor.index = stream_block_seek(cursor.block, id);
+    else if (id >= cursor.block->last_id)
+        cursor.index = cursor.block->count - 1u;
+    else
+        cursor.index = stream_block_seek(cursor.block, id + 1) - 1;
+    settle(&cursor, end);
+    return cursor;
+}
+
+struct stream_cursor stream_find(const struct stream *stream, stream_id id)
+{
+    struct stream_cursor cursor = stream_seek(stream, id, BACK);
+    return cursor.id == id ? cursor : (struct stream_cursor){0};
+}
+
+stream_id stream_end_id(const struct stream *stream, enum end end)
+{
+    return stream_seek(stream, end == FRONT ? 0 : STREAM_ID_MAX, other_end(end)).id;
+}
+
+struct stream *stream_create(struct key *key)
+{
+    if (!key->entry) {
+        place_new(key, TYPE_STREAM, 0, sizeof(struct stream *));
+        entry_set_pointer(key->entry, mem_zalloc(sizeof(struct stream)));
+        key->entry->large = true;
+        record(key, KEY_CREATED);
+    }
+    return entry_pointer(key->entry);
+}
+
+stream_id stream_next_id(const struct key *key)
+{
+    stream_id last = stream_of(key)->last_id, now = stream_id_of(key->db->store->now, 0);
+    return now > last ? now : last + 1;
+}
+
+/* `block` is the last, or NULL for a new last. */
+static struct stream_block *resize_last(struct stream *stream, struct stream_block *block,
+                                        size_t size)
+{
+    size_t capacity = mem_size_class(size);
+    if (block && block->capacity == capacity)
+        return block;
+    if (block)
+        avl_remove(&stream->blocks, &block->node);
+    block = stream_block_resize(block, capacity);
+    avl_append(&stream->blocks, &block->node);
+    return block;
+}
+
+void stream_append(struct key *key, stream_id id, struct field_words fields)
+{
+    struct stream *stream = stream_create(key);
+    struct stream_block *block = block_of(stream->blocks.ends[BACK]);
+    struct stream_draft draft = stream_block_draft(block, id, fields);
+    size_t size = stream_block_size(block, draft.size), expected = 0;
+    if (block && (block->count == BLOCK_ENTRIES || size > BLOCK_SIZE)) {
+        /* A block is likely to end up as large as the one before. */
+        expected = min_u64(stream_block_size(block, 0), BLOCK_SIZE);
+        resize_last(stream, block, stream_block_size(block, 0));
+        block = NULL;
+        draft = stream_block_draft(NULL, id, fields);
+        size = stream_block_size(NULL, draft.size);
+    }
+    if (!block || size > block->capacity)
+        block = resize_last(stream, block, max_u64(size, expected));
+    stream_block_append(block, &draft);
+    stream->last_id = id;
+    stream->length++;
+    stream->entries_added++;
+    record(key, KEY_WRITTEN);
+}
+
+static void delete_entry(struct stream *stream, struct stream_block *block, size_t index)
+{
+    stream_block_delete(block, index);
+    stream->length--;
+}
+
+size_t stream_delete(struct key *key, const stream_id *ids, size_t count)
+{
+    struct stream *stream = entry_pointer(key->entry);
+    size_t old_length = stream->length;
+    for (size_t i = 0; i < count; i++) {
+        struct stream_cursor entry = stream_find(stream, ids[i]);
+        if (!entry.block)
+            continue;
+        delete_entry(stream, entry.block, entry.index);
+        if (!entry.block->live_count)
+            free_block(stream, entry.block);
+        if (entry.id > stream->max_deleted_id)
+            stream->max_deleted_id = entry.id;
+    }
+    if (stream->length != old_length)
+        record(key, KEY_WRITTEN);
+    return old_length - stream->length;
+}
+
+void stream_set_history(struct key *key, stream_id last_id, stream_id max_deleted_id,
+                        uint64_t entries_added)
+{
+    struct stream *stream = entry_pointer(key->entry);
+    stream->last_id = last_id;
+    stream->max_deleted_id = max_deleted_id;
+    stream->entries_added = entries_added;
+    record(key, KEY_WRITTEN);
+}
+
+static void trim_within(struct stream *stream, struct stream_block *block,
+                        const struct stream_trim *trim)
+{
+    for (size_t i = block->first_live; i < block->count; i++) {
+        stream_id id = stream_block_id(block, i);
+        if (stream->length <= trim->max_length && id >= trim->min_id)
+            return;
+        if (!stream_block_is_live(block, i) ||
+            (trim->references == SPARE_REFERENCED && groups_await(stream, id)))
+            continue;
+        if (trim->references == DELETE_REFERENCES)
+            groups_forget(stream, id);
+        delete_entry(stream, block, i);
+    }
+}
+
+size_t stream_trim(struct key *key, const struct stream_trim *trim)
+{
+    struct stream *stream = entry_pointer(key->entry);
+    size_t old_length = stream->length;
+    bool minds_groups = trim->references != KEEP_REFERENCES;
+    struct stream_block *block = block_of(stream->blocks.ends[FRONT]);
+    while (block && old_length - stream->length + block->live_count <= trim->limit) {
+        bool all_may_go =
+            stream->length - block->live_count >= trim->max_length || block->last_id < trim->min_id;
+        if (minds_groups || (!all_may_go && !trim->whole_blocks))
+            trim_within(stream, block, trim);
+        struct stream_block *next = all_may_go ? next_block(block, BACK) : NULL;
+        if (!block->live_count || (all_may_go && !minds_groups))
+            free_block(stream, block);
+        block = next;
+    }
+    if (stream->length != old_length)
+        record_as(key, KEY_WRITTEN, "xtrim");
+    return old_length - stream->length;
+}
