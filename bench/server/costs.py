@@ -33,6 +33,7 @@ class Command:
     depth: int = Load.depth
     events: str = ""
     value_size: int | None = None
+    then: tuple[Load, ...] = ()  # after `fill`; one that has no placeholder is sent once
     script: str = ""  # loaded first; the template has {sha} for it
 
     def figures(self) -> list[Figure]:
@@ -53,6 +54,11 @@ class Command:
             require_command(client, self.template)
             if self.fill:
                 server.run(self.fill)
+            for step in self.then:
+                if "{" in step.template:
+                    server.run(step)
+                else:
+                    client.call(*step.template.split())
             if self.events:
                 client.call("CONFIG", "SET", "notify-keyspace-events", self.events)
             if self.script:
@@ -73,6 +79,7 @@ class Memory:
     subject: str
     times: float
     per_command: int = 1  # entries that one command of `fill` makes
+    has_name: bool = True
 
     def figures(self) -> list[Figure]:
         return [Figure(f"Resident bytes beyond name and value: {self.subject}", self.times)]
@@ -90,5 +97,5 @@ class Memory:
                 sent = commands
                 time.sleep(MEMORY_SETTLE_SECONDS)
                 each = (server.resident_bytes() - empty) / (sent * self.per_command)
-                overheads.append(each - rig.sizes.name - rig.sizes.value)
+                overheads.append(each - rig.sizes.name * self.has_name - rig.sizes.value)
         return [statistics.mean(overheads)]

@@ -23,6 +23,14 @@ ZSETS = Load("ZADD {hash} {ttl} {field}", ":1")
 TIMED_ZSETS = Load("ZADDEX {hash} PX {ttl} MEMBERS 1 {ttl} {field}", ":1")
 LEX_ZSETS = Load("ZADD {hash} 0 {field}", ":1")
 BIG_ZSET = Load("ZADD big {ttl} {key}", ":1")
+LISTS = Load("RPUSH {hash} {value}", ":")
+BIG_LIST = Load("RPUSH big {value}", ":")
+STREAMS = Load("XADD {hash} * field {value}", "$")
+BIG_STREAM = Load("XADD big * field {value}", "$")
+ONE_ENTRY = Load("XADD {key} 1 field {value}", "$3")
+GROUP_EACH = Load("XGROUP CREATE {key} g 0", "+OK")
+DELIVERY = Load("XREADGROUP GROUP g c STREAMS {key} >", "*1")
+DELIVERED = (GROUP_EACH, DELIVERY)
 
 SHORT_KEY = "SET {name} value PXAT {deadline}"
 SHORT_FIELD = "HSETEX {name} PXAT {deadline} FIELDS 1 field value"
@@ -107,6 +115,10 @@ MEMORY: list[Workload] = [
     Memory("memory-fields", WHOLE_HASHES, "field with TTL, hashes of 10", 1.4, per_command=10),
     Memory("memory-grown-fields", HASHES, "the same, added one by one in random order", 1.4),
     Memory("memory-big-hash", BIG_HASH, "field with TTL, one hash", 1.5),
+    Memory("memory-lists", LISTS, "element, lists of 10", 1, has_name=False),
+    Memory("memory-big-list", BIG_LIST, "element, one list", 1, has_name=False),
+    Memory("memory-streams", STREAMS, "entry, streams of 10", 1, has_name=False),
+    Memory("memory-big-stream", BIG_STREAM, "entry, one stream", 1, has_name=False),
 ]
 
 # Judged one by one, and by their geometric mean.
@@ -241,6 +253,52 @@ SMALL_VALUES: list[Workload] = [
         "*",
         note="one sorted set",
     ),
+    Command("lpush", None, "LPUSH {hash} {value}", ":", note="lists of 10", once=True),
+    Command("rpush", None, LISTS.template, ":", note="lists of 10", once=True),
+    Command("lpop", LISTS, "LPOP {hash}", VALUE, once=True),
+    Command("rpop", LISTS, "RPOP {hash}", VALUE, once=True),
+    Command("blpop", LISTS, "BLPOP {hash} 0", "*2", once=True),
+    Command("lmpop", LISTS, "LMPOP 1 {hash} LEFT", "*2", once=True),
+    Command("lmove", LISTS, "LMOVE {hash} big LEFT RIGHT", VALUE, once=True),
+    Command("llen", LISTS, "LLEN {hash}", ":10"),
+    Command("lindex", LISTS, "LINDEX {hash} 5", VALUE),
+    Command("lrange", LISTS, "LRANGE {hash} 0 -1", "*10"),
+    Command("lpos", LISTS, "LPOS {hash} {value} RANK 5", ":4"),
+    Command("lset", LISTS, "LSET {hash} 5 {value}", "+OK"),
+    Command("linsert", LISTS, "LINSERT {hash} AFTER {value} {key}", ":", once=True),
+    Command("lrem", LISTS, "LREM {hash} 1 {value}", ":1", once=True),
+    Command("ltrim", LISTS, "LTRIM {hash} 1 -1", "+OK", once=True),
+    Command("lpush-big", None, "LPUSH big {value}", ":", note="one list", once=True),
+    Command("rpop-big", BIG_LIST, "RPOP big", VALUE, note="one list", once=True),
+    Command("rpoplpush-big", BIG_LIST, "RPOPLPUSH big big", VALUE, note="one list"),
+    Command("lindex-big", BIG_LIST, "LINDEX big -10000", VALUE, note="one list"),
+    Command("lrange-big", BIG_LIST, "LRANGE big 0 99", "*100", note="100 of one list"),
+    Command("setbit", PLAIN_KEYS, "SETBIT {key} 64 1", ":"),
+    Command("getbit", PLAIN_KEYS, "GETBIT {key} 64", ":"),
+    Command("bitcount", PLAIN_KEYS, "BITCOUNT {key}", ":"),
+    Command("bitpos", PLAIN_KEYS, "BITPOS {key} 1", ":"),
+    Command("bitop", PLAIN_KEYS, "BITOP XOR out {key} {any}", ":{size}"),
+    Command("xadd", None, STREAMS.template, "$", note="streams of 10", once=True),
+    Command("xlen", STREAMS, "XLEN {hash}", ":10"),
+    Command("xrange", STREAMS, "XRANGE {hash} - +", "*10"),
+    Command("xrevrange", STREAMS, "XREVRANGE {hash} + - COUNT 1", "*1"),
+    Command("xread", STREAMS, "XREAD COUNT 1 STREAMS {hash} 0", "*1"),
+    Command("xdel", ONE_ENTRY, "XDEL {key} 1", ":1", once=True),
+    Command("xreadgroup", ONE_ENTRY, DELIVERY.template, "*1", once=True, then=(GROUP_EACH,)),
+    Command("xack", ONE_ENTRY, "XACK {key} g 1", ":1", once=True, then=DELIVERED),
+    Command("xpending", ONE_ENTRY, "XPENDING {key} g - + 10", "*1", then=DELIVERED),
+    Command("xautoclaim", ONE_ENTRY, "XAUTOCLAIM {key} g c 0 0", "*3", then=DELIVERED),
+    Command("xadd-big", None, BIG_STREAM.template, "$", note="one stream", once=True),
+    Command("xadd-capped", None, "XADD big MAXLEN ~ 1000 * field {value}", "$"),
+    Command(
+        "xreadgroup-big",
+        BIG_STREAM,
+        "XREADGROUP GROUP g c COUNT 1 STREAMS big >",
+        "*1",
+        note="one stream",
+        once=True,
+        then=(Load("XGROUP CREATE big g 0", "+OK"),),
+    ),
     Command("evalsha-empty", None, "EVALSHA {sha} 0", ":1", note="`return 1`", script="return 1"),
     Command(
         "evalsha-lock",
@@ -283,6 +341,14 @@ LARGE_VALUES: list[Workload] = [
     Command("get-1k", KEYS, "GET {key}", VALUE, value_size=1000),
     Command("set-100k", KEYS, SET_PX, "+OK", value_size=100_000, depth=4),
     Command("get-100k", KEYS, "GET {key}", VALUE, value_size=100_000, depth=4),
+    Command("rpush-1k", None, BIG_LIST.template, ":", once=True, value_size=1000),
+    Command("lpop-1k", BIG_LIST, "LPOP big", VALUE, once=True, value_size=1000),
+    Command("rpush-100k", None, BIG_LIST.template, ":", once=True, value_size=100_000, depth=4),
+    Command("lpop-100k", BIG_LIST, "LPOP big", VALUE, once=True, value_size=100_000, depth=4),
+    Command("xadd-1k", None, BIG_STREAM.template, "$", once=True, value_size=1000),
+    Command("xadd-100k", None, BIG_STREAM.template, "$", once=True, value_size=100_000, depth=4),
+    Command("bitcount-100k", PLAIN_KEYS, "BITCOUNT {key}", ":", value_size=100_000),
+    Command("bitop-100k", PLAIN_KEYS, "BITOP AND out {key} {any}", ":", value_size=100_000),
 ]
 
 GROUPS: dict[str, list[Workload]] = {
