@@ -115,10 +115,10 @@ NOINLINE void client_postpone(struct client *client)
     client_set_runnable(client, true);
 }
 
-/* Whoever has hung up must not be handed a job from a queue. */
+/* Whoever has hung up must not be handed a job from a queue, nor write when a pause ends. */
 static void close_if_waiting_in_vain(struct client *client)
 {
-    if (client->input_ended && client->holds & HELD_BLOCKED)
+    if (client->input_ended && client_is_waiting(client))
         client_close(client, CLIENT_CLOSING);
 }
 
