@@ -253,6 +253,13 @@ DIFFERENCES = [
         r"\+b'OK' \+b'RESET'",
     ),
     Difference("OBJECT ENCODING", "SET k 1; APPEND k 2; OBJECT ENCODING k", ".b'int'", ".b'raw'"),
+    Difference(
+        "A script's commands in the slow log",
+        "CONFIG SET slowlog-log-slower-than 0; CLIENT SETNAME me; "
+        "EVAL 'redis.call([[time]])' 0 & SLOWLOG GET 2",
+        r".*'time'\], .b'127.*', .b'me'\]\]",
+        r".*'time'\], .b'', .b''\]\]",
+    ),
     Difference("Timing of quick commands"),
     # Streams.
     Difference("Idempotent producers", "XADD x IDMPAUTO p * f v", "-b'ERR IDMP .*", r"\$.*"),

@@ -10,7 +10,9 @@ from tests.support.resp import encode
 SESSION = f"""
     SET k "two words"; GET k; GET; HSET k f v; no-such-command; SELECT 3; CLIENT SETNAME worker;
     MULTI; INCR n; DECR; EXEC; MULTI; INCR n; SELECT 0; EXEC; CONFIG GET hz; AUTH default secret;
-    HELLO 2 AUTH default secret SETNAME auth; ECHO {"x" * 200}; DEL {"k " * 40}; DEBUG SLEEP 0
+    HELLO 2 AUTH default secret SETNAME auth; ECHO {"x" * 200}; DEL {"k " * 40}; DEBUG SLEEP 0;
+    EVAL "redis.pcall('HGET', KEYS[1], 'f') return redis.call('INCR', 'n')" 1 k;
+    EVAL "return redis.error_reply('OWN code')" 0; EVAL "redis.call('HGET', 'k', 'f')" 0
 """
 REQUESTS = [*map(shlex.split, SESSION.split(";")), ["ECHO", b'\x00\xff\r\n\t\a\b"\\']]
 
@@ -46,7 +48,7 @@ def test_slow_log(both):
         connection.call("CONFIG", "SET", "slowlog-log-slower-than", 0)
         play(connection)
         entries = connection.call("SLOWLOG", "GET", -1).plain()
-        return [(number, words, name) for number, _, _, words, _, name in entries]
+        return [(number, words) for number, _, _, words, _, _ in entries]
 
     ours, theirs = map(seen, both)
     assert ours == theirs

@@ -53,6 +53,16 @@ static void writes_wait_out_a_pause_in_order(void **state)
     expect_output(sim, queuer, "[:1]");
 }
 
+static void only_a_read_only_script_runs_in_a_pause(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "SET k v PX 10\nCLIENT PAUSE 100 WRITE");
+    sim_advance_to(sim, 1050);
+    expect_reply(sim, "EVAL_RO \"return redis.call('EXISTS', 'k')\" 0\nEVAL \"return 7\" 0", ":0");
+    sim_advance_to(sim, 1101);
+    expect_output(sim, sim->client, ":7");
+}
+
 static void a_second_pause_neither_shortens_nor_narrows_the_first(void **state)
 {
     struct sim *sim = *state;
@@ -136,7 +146,7 @@ static void only_a_use_resets_the_idle_time(void **state)
 
 SUITE(clients, SIM_TEST(a_pause_hides_what_falls_due_and_removes_it_at_the_end),
       SIM_TEST(counts_are_exact_over_a_large_hidden_backlog),
-      SIM_TEST(writes_wait_out_a_pause_in_order),
+      SIM_TEST(writes_wait_out_a_pause_in_order), SIM_TEST(only_a_read_only_script_runs_in_a_pause),
       SIM_TEST(a_second_pause_neither_shortens_nor_narrows_the_first),
       SIM_TEST(a_paused_write_is_dropped_if_its_client_hangs_up),
       SIM_TEST(unblocking_ends_a_wait_either_way),

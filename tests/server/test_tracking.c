@@ -66,6 +66,16 @@ static void caching_speaks_for_one_command_or_transaction(void **state)
     expect_output(sim, out, INVALID("a") " " INVALID("c"));
 }
 
+static void a_script_reads_and_writes_as_its_caller(void **state)
+{
+    struct sim *sim = *state;
+    struct client *cache = connect_tracking(sim, "NOLOOP");
+    sim_run_as(sim, cache, "GET own\nEVAL_RO \"return redis.call('GET', 'read')\" 1 unread");
+    expect_reply_as(sim, cache, "EVAL \"return redis.call('INCR', 'own')\" 0", ":1");
+    sim_run(sim, "MSET unread v read v");
+    expect_output(sim, cache, INVALID("read"));
+}
+
 static void a_broadcast_covers_its_prefixes(void **state)
 {
     struct sim *sim = *state;
@@ -188,6 +198,6 @@ SUITE(tracking, SIM_TEST(expiry_alone_invalidates_on_time),
       SIM_TEST(noloop_spares_own_writes_but_not_expiry_on_own_reads),
       SIM_TEST(an_invalidation_never_splits_a_reply),
       SIM_TEST(caching_speaks_for_one_command_or_transaction),
-      SIM_TEST(a_broadcast_covers_its_prefixes),
+      SIM_TEST(a_script_reads_and_writes_as_its_caller), SIM_TEST(a_broadcast_covers_its_prefixes),
       SIM_TEST(a_redirect_reaches_a_subscriber_until_it_leaves),
       SIM_TEST(each_of_many_readers_hears_once), SIM_TEST(a_cache_is_never_stale))
