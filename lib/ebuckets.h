@@ -93,6 +93,9 @@ EB_API int ebMoved(ebuckets *eb, eItem item);
 /* Hints that `item`, whose word is in cache, will soon be rescheduled, removed or looked up. */
 EB_API void ebPrefetch(const ebuckets *eb, const eItem item);
 
+/* Hints that some item will soon be scheduled for `expire`. It pays from millions of items. */
+EB_API void ebPrefetchAdd(const ebuckets *eb, uint64_t expire);
+
 /* ---- Expiring: earliest first, and equal deadlines in no set order ---- */
 
 /* Unschedules each due item and passes it to `cb`, until `cb` returns EB_STOP or the time budget

@@ -108,3 +108,12 @@ void ebPrefetch(const ebuckets *eb, const eItem item)
     if (word)
         __builtin_prefetch(slot_named_by(&eb->root, word), 1);
 }
+
+void ebPrefetchAdd(const ebuckets *eb, uint64_t expire)
+{
+    const struct ref *ref = &eb->root;
+    while (ref->kind == NODE)
+        ref = child_for(ref, expire);
+    if (!is_ordered(ref) && ref->count)
+        __builtin_prefetch(&ref->slots[ref->first_hole ? ref->first_hole - 1U : ref->count], 1);
+}

@@ -53,14 +53,14 @@ enum {
 };
 
 static const struct command rows[] = {
-    {"expire", expire, -3, SETS, ANY_KEY, .variant = IN_SECONDS,
+    {"expire", expire, -3, SETS, ANY_KEY, .variant = IN_SECONDS, .guess_deadline = guess_after_key,
      DOC("key seconds:int condition=[NX|XX|GT|LT]", "Make a key expire in some seconds")},
-    {"pexpire", expire, -3, SETS, ANY_KEY, .variant = IN_MS,
+    {"pexpire", expire, -3, SETS, ANY_KEY, .variant = IN_MS, .guess_deadline = guess_after_key,
      DOC("key milliseconds:int condition=[NX|XX|GT|LT]", "Make a key expire in some milliseconds")},
-    {"expireat", expire, -3, SETS, ANY_KEY, .variant = AT_SECONDS,
+    {"expireat", expire, -3, SETS, ANY_KEY, .variant = AT_SECONDS, .guess_deadline = guess_after_key,
      DOC("key unix-time-seconds:time condition=[NX|XX|GT|LT]",
          "Make a key expire at a Unix second")},
-    {"pexpireat", expire, -3, SETS, ANY_KEY, .variant = AT_MS,
+    {"pexpireat", expire, -3, SETS, ANY_KEY, .variant = AT_MS, .guess_deadline = guess_after_key,
      DOC("key unix-time-milliseconds:time condition=[NX|XX|GT|LT]",
          "Make a key expire at a Unix millisecond")},
     {"ttl", ttl, 2, SHOWS, ANY_KEY, .variant = IN_SECONDS,

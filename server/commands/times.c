@@ -1,5 +1,6 @@
 #include "commands/times.h"
 
+#include "base/hints.h"
 #include "commands/arguments.h"
 
 bool time_form_named(struct bytes word, enum time_form *form)
@@ -44,6 +45,24 @@ enum status parse_member_time(struct call *call, struct bytes text, enum time_fo
         return fail(call, "ERR invalid expire time, must be >= 0");
     TRY(to_deadline(call, time, form, deadline));
     return *deadline <= MEMBER_DEADLINE_MAX ? OK : ERR_EXPIRE_TIME;
+}
+
+static uint64_t guess(const struct call *call, struct bytes text, enum time_form form)
+{
+    uint64_t deadline;
+    return parse_key_time(call, text, form, &deadline) == OK ? deadline : 0;
+}
+
+FLATTEN uint64_t guess_after_key(const struct call *call)
+{
+    return guess(call, call->argv[2], call->command->variant);
+}
+
+FLATTEN uint64_t guess_from_option(const struct call *call)
+{
+    const struct bytes *last = &call->argv[call->argc - 1];
+    enum time_form form;
+    return time_form_named(last[-1], &form) ? guess(call, *last, form) : 0;
 }
 
 int64_t show_deadline(const struct call *call, uint64_t deadline, enum time_form form,

@@ -22,6 +22,10 @@ enum status parse_key_time(const struct call *call, struct bytes text, enum time
 enum status parse_member_time(struct call *call, struct bytes text, enum time_form form,
                               uint64_t *deadline);
 
+/* For a row's guess_deadline: the time is the word after the key, or that of a last option. */
+uint64_t guess_after_key(const struct call *call);
+uint64_t guess_from_option(const struct call *call);
+
 enum { TTL_ABSENT = -2, TTL_NONE = -1 };
 enum rounding { ROUND_NEAREST = 500, ROUND_UP = 999 };
 

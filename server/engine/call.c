@@ -8,11 +8,13 @@ static size_t fill_probes(struct call *call, size_t first)
     const struct command *command = call->command;
     size_t count = min_u64(call->keys.count - first, CALL_PROBES);
     size_t member = (command->member < 0 ? call->argc : 0) + (size_t)command->member;
+    bool guesses = command->guess_deadline && prefetch_wants_deadline(call->client->db);
     for (size_t i = 0; i < count; i++) {
         struct probe *probe = &call->probes[i];
         probe->db = call->client->db;
         probe->name = call->argv[key_word(&call->keys, first + i)];
         probe->member = member && member < call->argc ? &call->argv[member] : NULL;
+        probe->new_deadline = guesses ? command->guess_deadline(call) : 0;
         probe->reads_value = !(command->flags & CMD_NO_VALUE);
         probe->uses_deadline = command->flags & CMD_TIMING;
     }

@@ -77,6 +77,8 @@ struct command {
     int8_t member;     /* the word that names a member to prefetch; negative counts from the end */
     int variant;       /* for a handler that serves several rows */
     const char *event; /* what a write is announced as */
+    /* The deadline that the key is likely to get, for prefetching; 0 if none. */
+    uint64_t (*guess_deadline)(const struct call *call);
     const struct command *subcommands;
     const char *syntax; /* of its arguments: see commands/syntax.h */
     const char *summary;

@@ -49,6 +49,8 @@ void prefetch_keys(struct probe *probes, size_t count)
     for (struct probe *probe = probes; probe < end; probe++) {
         probe->hash = key_hash(probe->db->store, probe->name);
         table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
+        if (probe->new_deadline)
+            ebPrefetchAdd(probe->db->keyspace.keys, probe->new_deadline);
     }
     for (struct probe *probe = probes; probe < end; probe++)
         probe->entry = table_prefetch_entry(&probe->db->keyspace.table, probe->hash);

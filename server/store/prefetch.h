@@ -8,6 +8,7 @@ struct probe {
     const struct db *db;
     struct bytes name;
     const struct bytes *member; /* or NULL */
+    uint64_t new_deadline;      /* or 0 */
     bool reads_value, uses_deadline;
 
     uint64_t hash; /* of the name: set by prefetch_keys */
@@ -17,5 +18,11 @@ struct probe {
     const struct large_members *large;
     uint64_t member_hash;
 };
+
+/* Whether the index of keys is so far out of cache that `new_deadline` is worth working out. */
+static inline bool prefetch_wants_deadline(const struct db *db)
+{
+    return db->keyspace.timed_keys > 1500000;
+}
 
 void prefetch_keys(struct probe *probes, size_t count);

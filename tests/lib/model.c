@@ -110,6 +110,7 @@ void model_reschedule(struct model *model, size_t index, uint64_t expire)
 {
     struct item *item = model->items[index];
     ebPrefetch(model->eb, item);
+    ebPrefetchAdd(model->eb, expire);
     if (try_add(model, item, expire)) {
         forget(model, item);
         remember(model, item, expire);
