@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "store/members.h"
+#include "store/numerals.h"
 #include "store/score.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 
 enum {
     FEW_SEARCHES = 12, /* of a small collection, beyond which one walk through it is cheaper */
-    LEAST_CHUNK = 16,
+    LEAST_CHUNK = FEW_SEARCHES,
     MOST_CHUNK = 1024,
 };
 
@@ -20,6 +21,7 @@ struct step {
     const struct operand *operand;
     struct roster *result;
     size_t matches;
+    size_t merged; /* how many items a merge has passed */
 };
 
 static double zero_if_nan(double value)
@@ -83,6 +85,18 @@ static void vote_if_listed(const struct member *member, void *step)
         vote(step, item, member);
 }
 
+static void vote_in_merge(const struct member *member, void *context)
+{
+    struct step *step = context;
+    for (int order = -1; order < 0 && step->merged < step->result->count;
+         step->merged += order <= 0) {
+        struct roster_item *item = &step->result->items[step->merged];
+        order = numerals_compare(item->name, member->name);
+        if (!order && is_in_the_running(step, item))
+            vote(step, item, member);
+    }
+}
+
 /* Searches the operand for the items, or the items for its members, whichever is less work. */
 static void match(struct step *step)
 {
@@ -91,7 +105,8 @@ static void match(struct step *step)
     if (!key->entry)
         return;
     if (result->count > (key->entry->large ? step->operand->size : FEW_SEARCHES)) {
-        members_walk(key, vote_if_listed, step);
+        bool merges = members_ascend(key) && members_ascend(&step->formula->operands->key);
+        members_walk(key, merges ? vote_in_merge : vote_if_listed, step);
         return;
     }
     for (size_t first = 0; first < result->count; first += MEMBERS_BATCH) {
@@ -158,19 +173,49 @@ void algebra_evaluate(const struct formula *formula, struct roster *result)
             members_walk(&step.operand->key, unite, &step);
 }
 
+/* The first operand is sifted a chunk at a time. */
+struct counting {
+    struct step step;
+    size_t count, limit, chunk_size;
+};
+
+static void count_chunk(struct counting *counting)
+{
+    struct roster *chunk = counting->step.result;
+    sift(counting->step.formula, chunk);
+    counting->count += chunk->count;
+    counting->chunk_size = min_u64(2 * counting->chunk_size, MOST_CHUNK);
+    chunk->count = 0;
+}
+
+static void take_and_count(const struct member *member, void *context)
+{
+    struct counting *counting = context;
+    if (counting->count >= counting->limit)
+        return;
+    take(member, &counting->step);
+    if (counting->step.result->count == counting->chunk_size)
+        count_chunk(counting);
+}
+
 size_t algebra_count(const struct formula *formula, size_t limit)
 {
     arrange(formula);
     struct roster chunk = {0};
-    struct step step = {formula, formula->operands, &chunk};
-    size_t count = 0, chunk_size = min_u64(max_u64(limit, LEAST_CHUNK), MOST_CHUNK);
-    uint64_t cursor = 0;
-    do {
-        chunk.count = 0;
-        cursor = members_scan(&step.operand->key, cursor, chunk_size, take, &step);
-        sift(formula, &chunk);
-        count += chunk.count;
-    } while (cursor && count < limit);
+    struct counting counting = {{formula, formula->operands, &chunk},
+                                0,
+                                limit,
+                                min_u64(max_u64(limit, LEAST_CHUNK), MOST_CHUNK)};
+    const struct key *first = &formula->operands->key;
+    if (limit >= formula->operands->size) {
+        members_walk(first, take_and_count, &counting);
+    } else {
+        uint64_t cursor = 0;
+        do
+            cursor = members_scan(first, cursor, counting.chunk_size, take_and_count, &counting);
+        while (cursor && counting.count < limit);
+    }
+    count_chunk(&counting);
     roster_free(&chunk);
-    return min_u64(count, limit);
+    return min_u64(counting.count, limit);
 }

@@ -1,6 +1,8 @@
 #include "store/large_members.h"
 
+#include "base/buffer.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "store/graveyard.h"
 #include "store/score.h"
 #include "store/timing.h"
@@ -123,9 +125,12 @@ void large_find_batch(const struct large_members *large, struct member *members,
         find_hashed(large, members[i].name, &members[i]);
 }
 
-struct member large_random(const struct large_members *large)
+void large_random(const struct large_members *large, struct member *picks, size_t count)
 {
-    return member_in(table_random(&large->table), 0);
+    for (size_t i = 0; i < count; i++)
+        entry_prefetch(picks[i].place = table_random(&large->table));
+    for (size_t i = 0; i < count; i++)
+        picks[i] = member_in(picks[i].place, 0);
 }
 
 struct visit {
@@ -250,19 +255,49 @@ void large_remove(struct large_members *large, const struct member *member)
     entry_free(member->place);
 }
 
+/* For entries that are in no tree. `count` is at most TABLE_BATCH. */
+static void remove_batch(struct large_members *large, struct entry *const *entries, size_t count)
+{
+    table_remove_batch(&large->table, entries, count);
+    for (size_t i = 0; i < count; i++)
+        timing_prefetch(large->deadlines, entries[i], OWN_WORD);
+    for (size_t i = 0; i < count; i++) {
+        timing_set(large->deadlines, entries[i], OWN_WORD, NO_DEADLINE);
+        entry_free(entries[i]);
+    }
+}
+
 void large_remove_range(struct large_members *large, struct rank_range range)
 {
     struct order_run run;
     for (size_t left = range.count; left; left -= run.count) {
         order_take(&large->order, range.first, left, &run);
-        for (size_t i = 0; i < run.count; i++)
-            timing_prefetch(large->deadlines, run.entries[i], OWN_WORD);
-        table_remove_batch(&large->table, run.entries, run.count);
-        for (size_t i = 0; i < run.count; i++) {
-            timing_set(large->deadlines, run.entries[i], OWN_WORD, NO_DEADLINE);
-            entry_free(run.entries[i]);
-        }
+        remove_batch(large, run.entries, run.count);
     }
+}
+
+struct selection {
+    member_test *should_go;
+    void *context;
+    struct buffer entries;
+};
+
+static void select_if_going(const struct member *member, void *context)
+{
+    struct selection *selection = context;
+    if (selection->should_go(member, selection->context))
+        buffer_append(&selection->entries,
+                      (struct bytes){(const char *)&member->place, sizeof member->place});
+}
+
+void large_remove_if(struct large_members *large, member_test *should_go, void *context)
+{
+    struct selection selection = {should_go, context};
+    large_walk(large, select_if_going, &selection);
+    struct entry **entries = (struct entry **)selection.entries.data;
+    for (size_t i = 0, count = selection.entries.len / sizeof(void *); i < count; i += TABLE_BATCH)
+        remove_batch(large, entries + i, min_u64(count - i, TABLE_BATCH));
+    buffer_free(&selection.entries);
 }
 
 size_t large_remove_due(struct large_members *large, uint64_t until, size_t most,

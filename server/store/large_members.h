@@ -23,7 +23,8 @@ uint64_t large_deadline(const struct member *member);
 bool large_find(const struct large_members *large, struct bytes name, struct member *member);
 /* As members_get_batch. */
 void large_find_batch(const struct large_members *large, struct member *members, size_t count);
-struct member large_random(const struct large_members *large);
+/* Picks `count` times, with the cache misses overlapped. */
+void large_random(const struct large_members *large, struct member *picks, size_t count);
 void large_walk(const struct large_members *large, member_visitor *visit, void *context);
 uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t count,
                     member_visitor *visit, void *context);
@@ -48,6 +49,8 @@ void large_set_deadline(struct large_members *large, const struct member *member
 void large_remove(struct large_members *large, const struct member *member);
 
 void large_remove_range(struct large_members *large, struct rank_range range);
+/* Not for a sorted set. */
+void large_remove_if(struct large_members *large, member_test *should_go, void *context);
 /* Removes up to `most` members with deadline <= `until`, after showing each to `visit`. */
 size_t large_remove_due(struct large_members *large, uint64_t until, size_t most,
                         member_visitor *visit, void *context);

@@ -12,6 +12,7 @@ struct member {
 
 /* A visitor must not write to the collection. */
 typedef void member_visitor(const struct member *member, void *context);
+typedef bool member_test(const struct member *member, void *context);
 
 /* Consecutive members of a sorted set. */
 struct rank_range {

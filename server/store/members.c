@@ -38,6 +38,11 @@ size_t members_count(const struct key *key)
                         : count_held(key->entry);
 }
 
+bool members_ascend(const struct key *key)
+{
+    return key->entry && !key->entry->large && small_is_numeric(key->entry);
+}
+
 uint64_t members_deadline(const struct key *key, const struct member *member)
 {
     return key->entry->large ? large_deadline(member) : small_deadline(member);
@@ -51,6 +56,7 @@ bool members_is_hidden(const struct key *key, const struct member *member)
 bool members_get(const struct key *key, struct bytes name, struct member *member)
 {
     member->place = NULL;
+    member->hash = 0;
     if (!key->entry)
         return false;
     struct large_members *large = large_of(key->entry);
@@ -157,7 +163,7 @@ void members_put_over(struct key *key, enum type type, struct member *old, struc
     if (deadline == KEEP_DEADLINE)
         deadline = old_deadline;
     if (!key->entry->large)
-        small_put(key, is_new ? NULL : old, name, value, deadline);
+        small_put(key, old, name, value, deadline);
     else if (is_new)
         large_add(large_of(key->entry), old->hash, name, value, deadline);
     else
@@ -222,6 +228,13 @@ static void record_removed(const struct member *member, void *key)
     record_member(key, MEMBERS_REMOVED, member->name);
 }
 
+static void follow_removals(struct key *key)
+{
+    uint64_t earliest = timing_get(key->entry, MEMBERS_WORD);
+    if (earliest != NO_DEADLINE && earliest != earliest_held(key->entry))
+        index_by_earliest(key);
+}
+
 void members_remove_ranks(struct key *key, struct rank_range range)
 {
     if (!range.count)
@@ -236,9 +249,32 @@ void members_remove_ranks(struct key *key, struct rank_range range)
         large_remove_range(large_of(key->entry), range);
     else
         small_remove_range(key, range);
-    uint64_t earliest = timing_get(key->entry, MEMBERS_WORD);
-    if (earliest != NO_DEADLINE && earliest != earliest_held(key->entry))
-        index_by_earliest(key);
+    follow_removals(key);
+}
+
+struct judgement {
+    struct key *key;
+    member_test *should_go;
+    void *context;
+};
+
+static bool record_if_going(const struct member *member, void *context)
+{
+    const struct judgement *judgement = context;
+    bool goes = judgement->should_go(member, judgement->context);
+    if (goes)
+        record_removed(member, judgement->key);
+    return goes;
+}
+
+void members_remove_if(struct key *key, member_test *should_go, void *context)
+{
+    struct judgement judgement = {key, should_go, context};
+    if (key->entry->large)
+        large_remove_if(large_of(key->entry), record_if_going, &judgement);
+    else
+        small_remove_if(key, record_if_going, &judgement);
+    follow_removals(key);
 }
 
 static void record_expired(const struct member *member, void *key)
@@ -246,11 +282,25 @@ static void record_expired(const struct member *member, void *key)
     record_member(key, MEMBERS_EXPIRED, member->name);
 }
 
+struct reaping {
+    struct key *key;
+    uint64_t until;
+};
+
+static bool record_if_due(const struct member *member, void *context)
+{
+    const struct reaping *reaping = context;
+    bool is_due = small_deadline(member) <= reaping->until;
+    if (is_due)
+        record_expired(member, reaping->key);
+    return is_due;
+}
+
 size_t members_expire(struct key *key, uint64_t until, size_t most)
 {
     struct large_members *large = large_of(key->entry);
     size_t expired = large ? large_remove_due(large, until, most, record_expired, key)
-                           : small_remove_due(key, until, record_expired, key);
+                           : small_remove_if(key, record_if_due, &(struct reaping){key, until});
     key->db->store->stats.expired_members += expired;
     /* The name may be the entry's own, which has just moved. */
     struct key current = *key;

@@ -12,6 +12,8 @@ bool members_get(const struct key *key, struct bytes name, struct member *member
 enum { MEMBERS_BATCH = 16 };
 void members_get_batch(const struct key *key, struct member *members, size_t count);
 uint64_t members_deadline(const struct key *key, const struct member *member);
+/* Whether a walk is sure to give integers, ascending; a search then takes O(log n). */
+bool members_ascend(const struct key *key);
 void members_walk(const struct key *key, member_visitor *visit, void *context);
 /* As table_scan; a small collection is visited whole. */
 uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
@@ -29,6 +31,8 @@ void members_set_deadline(struct key *key, const struct member *member, uint64_t
 void members_remove(struct key *key, const struct member *member);
 /* For a sorted set. */
 void members_remove_ranks(struct key *key, struct rank_range range);
+/* For a set: asks about each member once. At least one must stay. */
+void members_remove_if(struct key *key, member_test *should_go, void *context);
 /* Removes them all, and leaves the freeing for later. The key must be present. */
 void members_clear(struct key *key);
 

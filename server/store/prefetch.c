@@ -6,7 +6,10 @@
 #include "store/large_members.h"
 #include "store/timing.h"
 
-enum { VALUE_BYTES = 8 * CACHE_LINE };
+enum {
+    VALUE_BYTES = 8 * CACHE_LINE,
+    MEMBER_NAME_MAX = 128, /* hashing a longer one twice costs more than the misses */
+};
 
 /* Returns whether there is a large collection to go on into. */
 static bool prefetch_contents(struct probe *probe)
@@ -22,7 +25,7 @@ static bool prefetch_contents(struct probe *probe)
         return false;
     }
     __builtin_prefetch(entry_pointer(entry));
-    if (probe->member && type_has_members(entry->type))
+    if (probe->member && probe->member->len <= MEMBER_NAME_MAX && type_has_members(entry->type))
         probe->large = entry_pointer(entry);
     return probe->large;
 }

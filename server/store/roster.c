@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "store/large_members.h"
+#include "store/numerals.h"
 #include "store/placement.h"
 #include "store/score.h"
 #include "store/small_members.h"
@@ -105,13 +106,13 @@ static int compare_scores(const void *left, const void *right)
 static int compare_numerals(const void *left, const void *right)
 {
     const struct roster_item *a = left, *b = right;
-    return small_compare_numerals(a->name, b->name);
+    return numerals_compare(a->name, b->name);
 }
 
 static bool has_numeral(const struct roster *roster)
 {
     for (size_t i = 0; i < roster->count; i++)
-        if (small_is_numeral(roster->items[i].name))
+        if (is_numeral(roster->items[i].name))
             return true;
     return false;
 }
@@ -144,14 +145,16 @@ static struct entry *build_small(const struct roster *roster, struct bytes name,
 {
     char space[SCORE_SIZE_MAX];
     size_t text_size = 0;
+    bool is_numeric = type == TYPE_SET;
     for (size_t i = 0; i < roster->count; i++) {
         struct member member = member_for(&roster->items[i], type, space);
         if (!small_takes(type, roster->count, member.name, member.value))
             return NULL;
         text_size += member.name.len + member.value.len;
+        is_numeric = is_numeric && is_numeral(member.name);
     }
     char *at;
-    struct entry *entry = small_build(name, roster->count, text_size, &at);
+    struct entry *entry = small_build(name, roster->count, text_size, is_numeric, &at);
     for (size_t i = 0; i < roster->count; i++) {
         struct member member = member_for(&roster->items[i], type, space);
         at = small_write(at, member.name, member.value);

@@ -1,11 +1,16 @@
 #include "store/sample.h"
 
 #include "base/memory.h"
-#include "ds/map.h"
+#include "base/number.h"
 #include "store/large_members.h"
 #include "store/small_members.h"
 
 enum { TRIAL_PICKS = 64, PICK_OVERHEAD = 16, AFFORDABLE_BYTES = 1 << 30 };
+
+static struct chance *chance_of(const struct key *key)
+{
+    return key->db->store->chance;
+}
 
 static void add_to_list(const struct member *member, void *context)
 {
@@ -20,36 +25,71 @@ static struct member *list_members(const struct key *key, size_t total)
     return list;
 }
 
-/* Whether drawing until `count` picks suit beats listing every member. */
+/* Whether drawing until `count` picks suit beats going through every member. */
 static bool should_draw(const struct key *key, size_t count, size_t total)
 {
     if (!key->entry->large)
-        return count == 1;
-    return count < total / 4 &&
+        return count == 1 || (members_ascend(key) && count < total / 8);
+    return count <= total / 4 &&
            total > ((struct large_members *)entry_pointer(key->entry))->table.count / 4096;
 }
 
-static struct member draw_live(const struct key *key)
+/* Offers live members until `count` have been accepted. */
+static void draw(const struct key *key, size_t count, member_test *accept, void *context)
 {
-    const struct entry *entry = key->entry;
-    for (;;) {
-        struct member member =
-            entry->large
-                ? large_random(entry_pointer(entry))
-                : small_at(entry, chance_below(key->db->store->chance, small_count(entry)));
-        if (!members_is_hidden(key, &member))
-            return member;
+    struct member picks[MEMBERS_BATCH];
+    while (count) {
+        size_t batch = key->entry->large ? min_u64(count, MEMBERS_BATCH) : 1;
+        if (key->entry->large)
+            large_random(entry_pointer(key->entry), picks, batch);
+        else
+            picks[0] = small_random(key->entry, chance_of(key));
+        for (size_t i = 0; i < batch; i++)
+            count -= !members_is_hidden(key, &picks[i]) && accept(&picks[i], context);
     }
+}
+
+struct drawing {
+    member_visitor *visit;
+    void *context;
+    const void **seen; /* open addressing, by a member's place */
+    unsigned seen_bits;
+};
+
+static bool visit_any(const struct member *member, void *context)
+{
+    const struct drawing *drawing = context;
+    drawing->visit(member, drawing->context);
+    return true;
+}
+
+static bool visit_unless_seen(const struct member *member, void *context)
+{
+    const struct drawing *drawing = context;
+    size_t at = (uintptr_t)member->place * 0x9e3779b97f4a7c15 >> (64 - drawing->seen_bits);
+    for (; drawing->seen[at]; at = (at + 1) % ((size_t)1 << drawing->seen_bits))
+        if (drawing->seen[at] == member->place)
+            return false;
+    drawing->seen[at] = member->place;
+    return visit_any(member, context);
 }
 
 void sample_with_repeats(const struct key *key, size_t count, member_visitor *visit, void *context)
 {
     size_t total = members_count(key);
-    struct member *list = should_draw(key, count, total) ? NULL : list_members(key, total);
-    while (count--) {
-        struct member member =
-            list ? list[chance_below(key->db->store->chance, total)] : draw_live(key);
-        visit(&member, context);
+    if (should_draw(key, count, total)) {
+        draw(key, count, visit_any, &(struct drawing){visit, context});
+        return;
+    }
+    struct member *list = list_members(key, total);
+    const struct member *picks[MEMBERS_BATCH];
+    for (size_t batch; (batch = min_u64(count, MEMBERS_BATCH)); count -= batch) {
+        for (size_t i = 0; i < batch; i++) {
+            picks[i] = &list[chance_below(chance_of(key), total)];
+            __builtin_prefetch(picks[i]->name.data);
+        }
+        for (size_t i = 0; i < batch; i++)
+            visit(picks[i], context);
     }
     mem_free(list);
 }
@@ -68,28 +108,6 @@ bool sample_is_affordable(const struct key *key, size_t count)
     return count / TRIAL_PICKS <= AFFORDABLE_BYTES / size;
 }
 
-static void free_entry(struct entry *entry, void *context)
-{
-    (void)context;
-    entry_free(entry);
-}
-
-static void draw_distinct(const struct key *key, size_t count, member_visitor *visit, void *context)
-{
-    struct table drawn;
-    table_init(&drawn, key->db->store->chance);
-    while (drawn.count < count) {
-        struct member member = draw_live(key);
-        struct bytes identity = {(const char *)&member.place, sizeof member.place};
-        if (!map_get(&drawn, identity)) {
-            map_add(&drawn, identity, member.place);
-            visit(&member, context);
-        }
-    }
-    for (size_t progress = 0; table_dismantle(&drawn, &progress, free_entry, NULL);)
-        continue;
-}
-
 void sample_distinct(const struct key *key, size_t count, member_visitor *visit, void *context)
 {
     size_t total = members_count(key);
@@ -98,11 +116,14 @@ void sample_distinct(const struct key *key, size_t count, member_visitor *visit,
     } else if (count == 1) {
         sample_with_repeats(key, 1, visit, context);
     } else if (should_draw(key, count, total)) {
-        draw_distinct(key, count, visit, context);
+        struct drawing drawing = {visit, context, .seen_bits = 65U - __builtin_clzll(count)};
+        drawing.seen = mem_zalloc(sizeof(void *) << drawing.seen_bits);
+        draw(key, count, visit_unless_seen, &drawing);
+        mem_free(drawing.seen);
     } else {
         struct member *list = list_members(key, total);
         while (count--) {
-            struct member *pick = &list[chance_below(key->db->store->chance, total)];
+            struct member *pick = &list[chance_below(chance_of(key), total)];
             visit(pick, context);
             *pick = list[--total];
         }
@@ -110,18 +131,44 @@ void sample_distinct(const struct key *key, size_t count, member_visitor *visit,
     }
 }
 
+/* One pass that takes each member with the odds that make every subset as likely. */
+struct lottery {
+    struct chance *chance;
+    size_t wanted, left;
+    struct drawing drawing;
+};
+
+static bool visit_if_drawn(const struct member *member, void *context)
+{
+    struct lottery *lottery = context;
+    if (chance_below(lottery->chance, lottery->left--) >= lottery->wanted)
+        return false;
+    lottery->wanted--;
+    return visit_any(member, &lottery->drawing);
+}
+
+static void keep(const struct member *member, void *kept)
+{
+    *(struct member *)kept = *member;
+}
+
 void sample_pop(struct key *key, size_t count, member_visitor *visit, void *context)
 {
-    if (count == members_count(key)) {
+    size_t total = members_count(key);
+    if (count == total) {
         members_walk(key, visit, context);
         members_clear(key);
-        return;
-    }
-    while (count--) {
-        struct member member = draw_live(key);
-        visit(&member, context);
-        if (key->entry->large)
-            member.hash = chance_hash(key->db->store->chance, member.name);
-        members_remove(key, &member);
+    } else if (!should_draw(key, count, total)) {
+        members_remove_if(key, visit_if_drawn,
+                          &(struct lottery){chance_of(key), count, total, {visit, context}});
+    } else {
+        while (count--) {
+            struct member member;
+            draw(key, 1, visit_any, &(struct drawing){keep, &member});
+            visit(&member, context);
+            if (key->entry->large)
+                member.hash = chance_hash(chance_of(key), member.name);
+            members_remove(key, &member);
+        }
     }
 }

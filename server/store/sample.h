@@ -11,5 +11,5 @@ bool sample_is_affordable(const struct key *key, size_t count);
 void sample_with_repeats(const struct key *key, size_t count, member_visitor *visit, void *context);
 /* `count` must not exceed the number of members. */
 void sample_distinct(const struct key *key, size_t count, member_visitor *visit, void *context);
-/* The same, and removes each after its visit. */
+/* The same for a set, and removes each after its visit. */
 void sample_pop(struct key *key, size_t count, member_visitor *visit, void *context);

@@ -1,17 +1,21 @@
 #include "store/small_members.h"
 
 #include "base/number.h"
+#include "store/numerals.h"
 #include "store/placement.h"
 #include "store/score.h"
 #include "store/timing.h"
 
 enum {
     COUNT_SIZE = sizeof(uint16_t),
+    NUMERIC = 0x8000,
     HEAD_SIZE = 2,
+    NUMERAL_RECORD_MAX = HEAD_SIZE + I64_TEXT_MAX,
     TIMED = 0x80,
     MAX_NAME = TIMED - 1,
     MAX_VALUE = 255,
     MAX_RECORD = HEAD_SIZE + MAX_NAME + MAX_VALUE + U48_SIZE,
+    FEW_RECORDS = 32,
     SHORT_COUNT_MAX = 128, /* of a sorted set, or a set of other than integers */
     MAX_SIZE = 64 * 1024,
 };
@@ -48,48 +52,44 @@ static struct records records_of(const struct entry *entry)
     return (struct records){data + COUNT_SIZE, data + entry_value_len(entry)};
 }
 
+static unsigned header_of(const struct entry *entry)
+{
+    uint16_t header;
+    memcpy(&header, entry_data(entry), COUNT_SIZE);
+    return header;
+}
+
+static void set_header(struct entry *entry, size_t count, bool is_numeric)
+{
+    uint16_t header = (uint16_t)(count | (is_numeric ? NUMERIC : 0));
+    memcpy(entry_data(entry), &header, COUNT_SIZE);
+}
+
 static void set_count(struct entry *entry, size_t count)
 {
-    memcpy(entry_data(entry), &count, COUNT_SIZE);
+    set_header(entry, count, small_is_numeric(entry));
 }
 
 void small_create(struct key *key, enum type type)
 {
     place_new(key, type, 0, COUNT_SIZE);
-    set_count(key->entry, 0);
+    set_header(key->entry, 0, type == TYPE_SET);
 }
 
-struct entry *small_build(struct bytes key_name, size_t count, size_t text_size, char **first)
+struct entry *small_build(struct bytes key_name, size_t count, size_t text_size, bool is_numeric,
+                          char **first)
 {
     struct entry *entry = entry_new(key_name, 0, COUNT_SIZE + count * HEAD_SIZE + text_size);
-    set_count(entry, count);
+    set_header(entry, count, is_numeric);
     *first = records_of(entry).at;
     return entry;
-}
-
-bool small_is_numeral(struct bytes name)
-{
-    int64_t value;
-    return bytes_to_i64(name, &value);
-}
-
-int small_compare_numerals(struct bytes a, struct bytes b)
-{
-    bool a_negative = a.len && a.data[0] == '-', b_negative = b.len && b.data[0] == '-';
-    if (a_negative != b_negative)
-        return b_negative - a_negative;
-    int order = (a.len > b.len) - (a.len < b.len);
-    for (size_t i = 0; !order && i < a.len; i++)
-        order = a.data[i] - b.data[i];
-    return a_negative ? -order : order;
 }
 
 bool small_takes(enum type type, size_t count, struct bytes name, struct bytes value)
 {
     if (name.len > MAX_NAME || value.len > MAX_VALUE || count > SMALL_COUNT_MAX)
         return false;
-    return count <= SHORT_COUNT_MAX || type == TYPE_HASH ||
-           (type == TYPE_SET && small_is_numeral(name));
+    return count <= SHORT_COUNT_MAX || type == TYPE_HASH || (type == TYPE_SET && is_numeral(name));
 }
 
 bool small_fits(const struct entry *entry, bool is_new, struct bytes name, struct bytes value)
@@ -100,9 +100,12 @@ bool small_fits(const struct entry *entry, bool is_new, struct bytes name, struc
 
 size_t small_count(const struct entry *entry)
 {
-    uint16_t count;
-    memcpy(&count, entry_data(entry), COUNT_SIZE);
-    return count;
+    return header_of(entry) & (NUMERIC - 1);
+}
+
+bool small_is_numeric(const struct entry *entry)
+{
+    return header_of(entry) & NUMERIC;
 }
 
 size_t small_count_due(const struct entry *entry, uint64_t until)
@@ -126,8 +129,38 @@ uint64_t small_deadline(const struct member *member)
     return record_deadline(member->place);
 }
 
+/* The record whose value length is the first zero byte at or after `at`. */
+static char *numeral_record_from(char *at)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    uint64_t zeroes;
+    while (!(zeroes = (load_u64(at) - ones) & ones << 7))
+        at += sizeof zeroes;
+    return at + __builtin_ctzll(zeroes) / 8 - 1;
+}
+
+static bool find_numeral(const struct entry *entry, struct bytes name, struct member *member)
+{
+    struct records all = records_of(entry), r = all;
+    while (r.end - r.at >= 2 * (NUMERAL_RECORD_MAX + (ptrdiff_t)sizeof(uint64_t))) {
+        char *middle = numeral_record_from(r.at + (r.end - r.at) / 2);
+        bool is_above = numerals_compare(record_member_at(middle).name, name) > 0;
+        r = (struct records){is_above ? r.at : middle, is_above ? middle : r.end};
+    }
+    int order = 1;
+    while (r.at < r.end && (order = numerals_compare(record_member_at(r.at).name, name)) < 0)
+        r.at += HEAD_SIZE + r.at[0];
+    if (order == 0)
+        *member = record_member_at(r.at);
+    else
+        member->hash = (uint64_t)(r.at - all.at);
+    return order == 0;
+}
+
 bool small_find(const struct entry *entry, struct bytes name, struct member *member)
 {
+    if (small_is_numeric(entry))
+        return find_numeral(entry, name, member);
     for (struct records r = records_of(entry); r.at < r.end; r.at += record_size(r.at)) {
         if (bytes_equal(record_member_at(r.at).name, name)) {
             *member = record_member_at(r.at);
@@ -152,9 +185,16 @@ static char *skip(char *record, size_t count)
     return record;
 }
 
-struct member small_at(const struct entry *entry, size_t position)
+struct member small_random(const struct entry *entry, struct chance *chance)
 {
-    return record_member_at(skip(records_of(entry).at, position));
+    struct records r = records_of(entry);
+    if (!small_is_numeric(entry) || small_count(entry) < FEW_RECORDS)
+        return record_member_at(skip(r.at, chance_below(chance, small_count(entry))));
+    for (;;) {
+        char *at = r.at + chance_below(chance, (uint64_t)(r.end - r.at));
+        if (!*at)
+            return record_member_at(at - 1);
+    }
 }
 
 size_t small_position(const struct entry *entry, const struct member *member)
@@ -234,8 +274,7 @@ static char *successor_of(const struct entry *entry, char *record)
         while (r.at < r.end && precedes(r.at, &bound))
             r.at += record_size(r.at);
     } else {
-        while (r.at < r.end &&
-               small_compare_numerals(record_member_at(r.at).name, member.name) <= 0)
+        while (r.at < r.end && numerals_compare(record_member_at(r.at).name, member.name) <= 0)
             r.at += record_size(r.at);
     }
     return r.at;
@@ -260,14 +299,18 @@ static void move_into_order(const struct entry *entry, char *record)
 void small_put(struct key *key, const struct member *old, struct bytes name, struct bytes value,
                uint64_t deadline)
 {
-    size_t offset = old ? offset_of(key, old->place) : entry_value_len(key->entry);
-    char *record = splice(key, deadline, offset, old ? record_size(old->place) : 0,
+    bool is_new = !old->place;
+    bool adds_numeral = is_new && key->entry->type == TYPE_SET && is_numeral(name);
+    bool is_numeric =
+        small_is_numeric(key->entry) && deadline == NO_DEADLINE && (adds_numeral || !is_new);
+    size_t offset = !is_new      ? offset_of(key, old->place)
+                    : is_numeric ? COUNT_SIZE + old->hash
+                                 : entry_value_len(key->entry);
+    char *record = splice(key, deadline, offset, is_new ? 0 : record_size(old->place),
                           HEAD_SIZE + name.len + value.len);
     write_deadline(record, small_write(record, name, value), deadline);
-    if (!old)
-        set_count(key->entry, small_count(key->entry) + 1);
-    if (key->entry->type == TYPE_ZSET ||
-        (key->entry->type == TYPE_SET && !old && small_is_numeral(name)))
+    set_header(key->entry, small_count(key->entry) + is_new, is_numeric);
+    if (key->entry->type == TYPE_ZSET || (adds_numeral && !is_numeric))
         move_into_order(key->entry, record);
 }
 
@@ -277,6 +320,7 @@ void small_set_deadline(struct key *key, const struct member *member, uint64_t d
     char *after_value = splice(key, deadline, offset_of(key, member->place) + kept,
                                record_size(member->place) - kept, 0);
     write_deadline(after_value - kept, after_value, deadline);
+    set_header(key->entry, small_count(key->entry), false);
 }
 
 void small_remove(struct key *key, const struct member *member)
@@ -292,16 +336,15 @@ void small_remove_range(struct key *key, struct rank_range range)
     place_splice(key, 0, offset_of(key, first), (size_t)(skip(first, range.count) - first), 0);
 }
 
-size_t small_remove_due(struct key *key, uint64_t until, member_visitor *visit, void *context)
+size_t small_remove_if(struct key *key, member_test *should_go, void *context)
 {
     size_t removed = 0;
     struct records r = records_of(key->entry);
     char *kept_end = r.at;
     for (size_t size; r.at < r.end; r.at += size) {
         size = record_size(r.at);
-        if (record_deadline(r.at) <= until) {
-            struct member member = record_member_at(r.at);
-            visit(&member, context);
+        struct member member = record_member_at(r.at);
+        if (should_go(&member, context)) {
             removed++;
             continue;
         }
