@@ -79,6 +79,7 @@ static void write_result(struct writer *out, const struct request *request,
     else
         nests = start_listing(out, result->count, request->with_scores ? SCORES : 0).parts & NESTED;
     for (size_t i = 0; i < result->count; i++) {
+        roster_prefetch_ahead(result, i);
         if (nests)
             write_array(out, 2);
         write_bulk(out, result->items[i].name);

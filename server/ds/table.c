@@ -204,6 +204,17 @@ void table_init(struct table *table, struct chance *chance)
     *table = (struct table){.chance = chance, .scramble = chance_next(chance) | 1};
 }
 
+void table_reserve(struct table *table, size_t count)
+{
+    size_t room = count + count / 16;
+    while (room >> table->depth >= segment_capacity(SEGMENT_MAX_BUCKETS))
+        table->depth++;
+    if (table->depth)
+        table->directory = mem_alloc(link_count(table) * sizeof(uint64_t));
+    for (size_t i = 0; i < link_count(table); i++)
+        install_segment(table, i << 1 << (63 - table->depth), table->depth, room >> table->depth);
+}
+
 uint64_t table_hash(const struct table *table, struct bytes name)
 {
     return chance_hash(table->chance, name);
@@ -216,7 +227,7 @@ struct entry *table_find(const struct table *table, uint64_t hash, struct bytes 
 
 void table_insert(struct table *table, uint64_t hash, struct entry *entry)
 {
-    if (!table->count++)
+    if (!table->count++ && !table->only)
         install_segment(table, 0, 0, 1);
     struct home home = home_of(table, hash);
     while (home.segment->count >= segment_capacity(home.bucket_count)) {

@@ -26,6 +26,8 @@ struct table {
 typedef void entry_visitor(struct entry *entry, void *context);
 
 void table_init(struct table *table, struct chance *chance);
+/* Sizes an empty table for `count` entries, at least one of which must then be inserted. */
+void table_reserve(struct table *table, size_t count);
 
 /* Every `hash` below is this function of the name. Tables with the same `chance` agree on it. */
 uint64_t table_hash(const struct table *table, struct bytes name);

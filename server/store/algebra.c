@@ -44,9 +44,9 @@ static double combine(enum aggregate aggregate, double so_far, double score)
     return zero_if_nan(so_far + score);
 }
 
-static struct roster_item *find(const struct step *step, struct bytes name, bool adds)
+static const struct chance *chance_of(const struct step *step)
 {
-    return roster_find(step->result, step->operand->key.db->store->chance, name, adds);
+    return step->operand->key.db->store->chance;
 }
 
 static void take(const struct member *member, void *context)
@@ -55,14 +55,15 @@ static void take(const struct member *member, void *context)
     roster_add(step->result, member->name, zero_if_nan(weighted(step, member)));
 }
 
-static void unite(const struct member *member, void *context)
+static void unite(struct roster_item *kept, const struct roster_item *twin, const void *context)
 {
-    struct step *step = context;
-    size_t known = step->result->count;
-    struct roster_item *item = find(step, member->name, true);
-    double score = zero_if_nan(weighted(step, member));
-    item->score =
-        step->result->count > known ? score : combine(step->formula->aggregate, item->score, score);
+    const struct formula *formula = context;
+    kept->score = combine(formula->aggregate, kept->score, twin->score);
+}
+
+static void index_result(const struct step *step)
+{
+    roster_index(step->result, chance_of(step), unite, step->formula);
 }
 
 static bool is_in_the_running(const struct step *step, const struct roster_item *item)
@@ -78,9 +79,10 @@ static void vote(struct step *step, struct roster_item *item, const struct membe
     step->matches++;
 }
 
-static void vote_if_listed(const struct member *member, void *step)
+static void vote_if_listed(const struct member *member, void *context)
 {
-    struct roster_item *item = find(step, member->name, false);
+    struct step *step = context;
+    struct roster_item *item = roster_find(step->result, chance_of(step), member->name);
     if (item && is_in_the_running(step, item))
         vote(step, item, member);
 }
@@ -106,6 +108,8 @@ static void match(struct step *step)
         return;
     if (result->count > (key->entry->large ? step->operand->size : FEW_SEARCHES)) {
         bool merges = members_ascend(key) && members_ascend(&step->formula->operands->key);
+        if (!merges)
+            index_result(step);
         members_walk(key, merges ? vote_in_merge : vote_if_listed, step);
         return;
     }
@@ -114,6 +118,7 @@ static void match(struct step *step)
         struct member members[MEMBERS_BATCH];
         size_t count = 0;
         for (size_t i = first; i < min_u64(first + MEMBERS_BATCH, result->count); i++) {
+            roster_prefetch_ahead(result, i);
             items[count] = &result->items[i];
             members[count].name = result->items[i].name;
             count += is_in_the_running(step, &result->items[i]);
@@ -166,11 +171,14 @@ void algebra_evaluate(const struct formula *formula, struct roster *result)
     roster_reserve(result, first->size + (formula->operation == UNION ? last->size : 0));
     struct step step = {formula, first, result};
     members_walk(&first->key, take, &step);
-    if (formula->operation != UNION)
+    if (formula->operation != UNION) {
         sift(formula, result);
-    else
-        while (++step.operand <= last)
-            members_walk(&step.operand->key, unite, &step);
+        return;
+    }
+    while (++step.operand <= last) {
+        members_walk(&step.operand->key, take, &step);
+        index_result(&step);
+    }
 }
 
 /* The first operand is sifted a chunk at a time. */

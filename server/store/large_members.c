@@ -31,27 +31,64 @@ static void leave_order(struct large_members *large, const struct entry *entry)
         order_remove(&large->order, score_in(entry), entry);
 }
 
-struct large_members *large_new(struct chance *chance, bool is_sorted)
+/* It is in all but the table. */
+static struct entry *new_member(struct large_members *large, struct bytes name, struct bytes value,
+                                uint64_t deadline)
 {
-    struct large_members *large = mem_zalloc(sizeof *large);
-    if (is_sorted)
-        order_init(&large->order);
-    table_init(&large->table, chance);
-    large->deadlines = timing_new(OWN_WORD);
-    return large;
+    struct entry *entry = entry_new(name, deadline != NO_DEADLINE, value.len);
+    memcpy(entry_data(entry), value.data, value.len);
+    enter_order(large, entry);
+    timing_set(large->deadlines, entry, OWN_WORD, deadline);
+    return entry;
 }
 
-static void adopt(const struct member *member, void *copy)
+void large_build_start(struct large_builder *builder, struct chance *chance, bool is_sorted,
+                       size_t count)
 {
-    large_adopt(copy, member, large_deadline(member));
+    struct large_members *large = mem_zalloc(sizeof *large);
+    table_init(&large->table, chance);
+    if (count)
+        table_reserve(&large->table, count);
+    large->deadlines = timing_new(OWN_WORD);
+    if (is_sorted)
+        order_init(&large->order);
+    *builder = (struct large_builder){large};
+}
+
+static void admit_waiting(struct large_builder *builder, size_t at)
+{
+    if (builder->waiting[at])
+        table_insert(&builder->large->table, builder->hashes[at], builder->waiting[at]);
+}
+
+void large_build_add(struct large_builder *builder, const struct member *member, uint64_t deadline)
+{
+    size_t at = builder->count++ % LARGE_BUILDER_DELAY;
+    admit_waiting(builder, at);
+    builder->hashes[at] = table_hash(&builder->large->table, member->name);
+    table_prefetch_bucket(&builder->large->table, builder->hashes[at]);
+    builder->waiting[at] = new_member(builder->large, member->name, member->value, deadline);
+}
+
+struct large_members *large_build_end(struct large_builder *builder)
+{
+    for (size_t at = 0; at < LARGE_BUILDER_DELAY; at++)
+        admit_waiting(builder, at);
+    return builder->large;
+}
+
+static void adopt(const struct member *member, void *builder)
+{
+    large_build_add(builder, member, large_deadline(member));
 }
 
 static void *clone(const void *value)
 {
     const struct large_members *large = value;
-    struct large_members *copy = large_new(large->table.chance, large->order.root);
-    large_walk(large, adopt, copy);
-    return copy;
+    struct large_builder builder;
+    large_build_start(&builder, large->table.chance, large->order.root, large->table.count);
+    large_walk(large, adopt, &builder);
+    return large_build_end(&builder);
 }
 
 static bool free_some_of_order(void *remains, struct graveyard *graveyard)
@@ -192,17 +229,7 @@ uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t c
 void large_add(struct large_members *large, uint64_t hash, struct bytes name, struct bytes value,
                uint64_t deadline)
 {
-    struct entry *entry = entry_new(name, deadline != NO_DEADLINE, value.len);
-    memcpy(entry_data(entry), value.data, value.len);
-    table_insert(&large->table, hash, entry);
-    enter_order(large, entry);
-    timing_set(large->deadlines, entry, OWN_WORD, deadline);
-}
-
-void large_adopt(struct large_members *large, const struct member *member, uint64_t deadline)
-{
-    large_add(large, table_hash(&large->table, member->name), member->name, member->value,
-              deadline);
+    table_insert(&large->table, hash, new_member(large, name, value, deadline));
 }
 
 static struct entry *reshape(struct large_members *large, const struct member *member,

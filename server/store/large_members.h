@@ -16,7 +16,22 @@ struct large_members {
 
 extern const struct large_value_ops large_members_ops;
 
-struct large_members *large_new(struct chance *chance, bool is_sorted);
+enum { LARGE_BUILDER_DELAY = 8 };
+
+/* Makes a collection of members that are known to differ. */
+struct large_builder {
+    struct large_members *large;
+    size_t count;
+    /* The latest wait for their buckets to come into cache. */
+    struct entry *waiting[LARGE_BUILDER_DELAY];
+    uint64_t hashes[LARGE_BUILDER_DELAY];
+};
+
+/* `count` is about how many members there will be. */
+void large_build_start(struct large_builder *builder, struct chance *chance, bool is_sorted,
+                       size_t count);
+void large_build_add(struct large_builder *builder, const struct member *member, uint64_t deadline);
+struct large_members *large_build_end(struct large_builder *builder);
 
 uint64_t large_deadline(const struct member *member);
 /* If the name is absent, sets `member->hash` and a NULL place. */
@@ -38,8 +53,6 @@ void large_walk_range(const struct large_members *large, struct rank_range range
 /* The name must be absent. */
 void large_add(struct large_members *large, uint64_t hash, struct bytes name, struct bytes value,
                uint64_t deadline);
-/* Adds a member of another collection. */
-void large_adopt(struct large_members *large, const struct member *member, uint64_t deadline);
 
 /* These take a member from large_find. */
 void large_update(struct large_members *large, const struct member *member, struct bytes value,

@@ -129,17 +129,19 @@ static void follow_deadline(struct key *key, uint64_t old, uint64_t new)
         index_by_earliest(key);
 }
 
-static void adopt_record(const struct member *member, void *large)
+static void adopt_record(const struct member *member, void *builder)
 {
-    large_adopt(large, member, small_deadline(member));
+    large_build_add(builder, member, small_deadline(member));
 }
 
 static void enlarge(struct key *key)
 {
-    struct large_members *large = large_new(key->db->store->chance, key->entry->type == TYPE_ZSET);
-    small_walk(key->entry, adopt_record, large);
+    struct large_builder builder;
+    large_build_start(&builder, key->db->store->chance, key->entry->type == TYPE_ZSET,
+                      small_count(key->entry));
+    small_walk(key->entry, adopt_record, &builder);
     place_reshape(key, 0, sizeof(void *));
-    entry_set_pointer(key->entry, large);
+    entry_set_pointer(key->entry, large_build_end(&builder));
     key->entry->large = true;
 }
 

@@ -10,7 +10,7 @@
 
 #include <stdlib.h>
 
-enum { LEAST_CAPACITY = 16, PREFETCH_AHEAD = 8 };
+enum { LEAST_CAPACITY = 16 };
 
 static void drop_index(struct roster *roster)
 {
@@ -53,34 +53,57 @@ static uint32_t *slot_for(const struct roster *roster, struct bytes name, uint32
     }
 }
 
-/* Covers every item, and is at most half full when the roster is. */
-static void update_index(struct roster *roster, const struct chance *chance)
+static uint32_t *home_of(const struct roster *roster, size_t item)
 {
-    size_t hashed = roster->indexed;
-    roster_reserve(roster, roster->count + 1);
-    if (roster->index_size < 2 * roster->capacity) {
-        drop_index(roster);
-        roster->index_size = (size_t)2 << (64 - __builtin_clzll(roster->capacity - 1));
-        roster->index = mem_zalloc(roster->index_size * sizeof *roster->index);
-    }
-    while (roster->indexed < roster->count) {
-        struct roster_item *item = &roster->items[roster->indexed++];
-        if (roster->indexed > hashed)
-            item->hash = (uint32_t)chance_hash(chance, item->name);
-        *slot_for(roster, item->name, item->hash) = (uint32_t)roster->indexed;
+    return &roster->index[roster->items[item].hash & (roster->index_size - 1)];
+}
+
+/* Each of the three misses on the way to a twin is started a few items before the next. */
+static void prefetch_twins(const struct roster *roster, size_t item)
+{
+    if (item + 3 * ROSTER_AHEAD >= roster->count)
+        return;
+    __builtin_prefetch(home_of(roster, item + 3 * ROSTER_AHEAD));
+    uint32_t far = *home_of(roster, item + 2 * ROSTER_AHEAD),
+             near = *home_of(roster, item + ROSTER_AHEAD);
+    __builtin_prefetch(&roster->items[far ? far - 1 : item]);
+    if (near && roster->items[near - 1].hash == roster->items[item + ROSTER_AHEAD].hash) {
+        __builtin_prefetch(roster->items[near - 1].name.data);
+        roster_prefetch_ahead(roster, item);
     }
 }
 
-struct roster_item *roster_find(struct roster *roster, const struct chance *chance,
-                                struct bytes name, bool adds)
+void roster_index(struct roster *roster, const struct chance *chance, roster_merger *merge,
+                  const void *context)
 {
-    update_index(roster, chance);
-    uint32_t hash = (uint32_t)chance_hash(chance, name), *slot = slot_for(roster, name, hash);
-    if (!*slot && adds) {
-        roster_add(roster, name, 0)->hash = hash;
-        *slot = (uint32_t)++roster->indexed;
+    for (size_t i = roster->indexed; i < roster->count; i++) {
+        roster_prefetch_ahead(roster, i);
+        roster->items[i].hash = (uint32_t)chance_hash(chance, roster->items[i].name);
     }
-    return *slot ? &roster->items[*slot - 1] : NULL;
+    if (roster->index_size <= 2 * roster->count) {
+        drop_index(roster);
+        roster->index_size = (size_t)2 << (64 - __builtin_clzll(roster->count | 1));
+        roster->index = mem_zalloc(roster->index_size * sizeof *roster->index);
+    }
+    for (size_t i = roster->indexed; i < roster->count; i++) {
+        prefetch_twins(roster, i);
+        const struct roster_item *item = &roster->items[i];
+        uint32_t *slot = slot_for(roster, item->name, item->hash);
+        if (*slot) {
+            merge(&roster->items[*slot - 1], item, context);
+        } else {
+            roster->items[roster->indexed++] = *item;
+            *slot = (uint32_t)roster->indexed;
+        }
+    }
+    roster->count = roster->indexed;
+}
+
+struct roster_item *roster_find(const struct roster *roster, const struct chance *chance,
+                                struct bytes name)
+{
+    uint32_t number = *slot_for(roster, name, (uint32_t)chance_hash(chance, name));
+    return number ? &roster->items[number - 1] : NULL;
 }
 
 void roster_keep(struct roster *roster, uint32_t votes)
@@ -164,16 +187,16 @@ static struct entry *build_small(const struct roster *roster, struct bytes name,
 
 static struct entry *build_large(const struct roster *roster, const struct key *key, enum type type)
 {
-    struct large_members *large = large_new(key->db->store->chance, type == TYPE_ZSET);
+    struct large_builder builder;
+    large_build_start(&builder, key->db->store->chance, type == TYPE_ZSET, roster->count);
     for (size_t i = 0; i < roster->count; i++) {
-        if (i + PREFETCH_AHEAD < roster->count)
-            __builtin_prefetch(roster->items[i + PREFETCH_AHEAD].name.data);
+        roster_prefetch_ahead(roster, i);
         char space[SCORE_SIZE_MAX];
         struct member member = member_for(&roster->items[i], type, space);
-        large_adopt(large, &member, NO_DEADLINE);
+        large_build_add(&builder, &member, NO_DEADLINE);
     }
     struct entry *entry = entry_new(key->name, 0, sizeof(void *));
-    entry_set_pointer(entry, large);
+    entry_set_pointer(entry, large_build_end(&builder));
     entry->large = true;
     return entry;
 }

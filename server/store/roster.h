@@ -21,11 +21,25 @@ struct roster {
 
 void roster_free(struct roster *roster);
 void roster_reserve(struct roster *roster, size_t count);
-/* The name must be absent. */
 struct roster_item *roster_add(struct roster *roster, struct bytes name, double score);
-/* Returns NULL if the name is absent, unless it `adds` that. The first search builds the index. */
-struct roster_item *roster_find(struct roster *roster, const struct chance *chance,
-                                struct bytes name, bool adds);
+
+/* For a loop that reads every name, when it is at `item`. */
+enum { ROSTER_AHEAD = 8 };
+static inline void roster_prefetch_ahead(const struct roster *roster, size_t item)
+{
+    if (item + ROSTER_AHEAD < roster->count)
+        __builtin_prefetch(roster->items[item + ROSTER_AHEAD].name.data);
+}
+
+/* Brings the index up to date. An item that repeats an earlier one's name is merged into it. */
+typedef void roster_merger(struct roster_item *kept, const struct roster_item *twin,
+                           const void *context);
+void roster_index(struct roster *roster, const struct chance *chance, roster_merger *merge,
+                  const void *context);
+/* Needs the index. Returns NULL if the name is absent. */
+struct roster_item *roster_find(const struct roster *roster, const struct chance *chance,
+                                struct bytes name);
+
 /* Drops the items that have any other count of votes. */
 void roster_keep(struct roster *roster, uint32_t votes);
 /* Gives it the order of a collection of this type. It cannot be searched afterwards. */

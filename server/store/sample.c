@@ -77,17 +77,18 @@ static bool visit_unless_seen(const struct member *member, void *context)
 void sample_with_repeats(const struct key *key, size_t count, member_visitor *visit, void *context)
 {
     size_t total = members_count(key);
-    if (should_draw(key, count, total)) {
+    /* With no repeats to reject, drawing pays for longer. */
+    if (should_draw(key, key->entry->large ? count / 4 : count, total)) {
         draw(key, count, visit_any, &(struct drawing){visit, context});
         return;
     }
     struct member *list = list_members(key, total);
     const struct member *picks[MEMBERS_BATCH];
     for (size_t batch; (batch = min_u64(count, MEMBERS_BATCH)); count -= batch) {
-        for (size_t i = 0; i < batch; i++) {
+        for (size_t i = 0; i < batch; i++)
             picks[i] = &list[chance_below(chance_of(key), total)];
+        for (size_t i = 0; i < batch; i++)
             __builtin_prefetch(picks[i]->name.data);
-        }
         for (size_t i = 0; i < batch; i++)
             visit(picks[i], context);
     }
