@@ -16,10 +16,12 @@ HASH_COUNTERS = Load("HSETEX {hash} PX {ttl} FIELDS 1 {field} 1000000000", ":1")
 BIG_HASH = Load("HSETEX big PX {ttl} FIELDS 1 {key} {value}", ":1")
 PLAIN_BIG_HASH = Load("HSET big {key} {value}", ":1")
 SETS = Load("SADD {hash} {field}", ":1")
+WHOLE_SETS = Load("SADD {key}" + " {field}" * 10, ":10")
 TIMED_SETS = Load("SADDEX {hash} PX {ttl} MEMBERS 1 {field}", ":1")
 BIG_SET = Load("SADD big {key}", ":1")
 # {ttl} serves as a random score.
 ZSETS = Load("ZADD {hash} {ttl} {field}", ":1")
+WHOLE_ZSETS = Load("ZADD {key}" + " {ttl} {field}" * 10, ":10")
 TIMED_ZSETS = Load("ZADDEX {hash} PX {ttl} MEMBERS 1 {ttl} {field}", ":1")
 LEX_ZSETS = Load("ZADD {hash} 0 {field}", ":1")
 BIG_ZSET = Load("ZADD big {ttl} {key}", ":1")
@@ -46,7 +48,7 @@ SET_PX = KEYS.template
 FIELD = "FIELDS 1 {field}"
 TEN_KEYS = " {any}" * 10
 TEN_PAIRS = " {any} {value}" * 10
-TWO_OF_TEN = " {hash}" * 2
+TWO_KEYS = " {key} {any}"
 FAR_SECONDS = 4102444800  # the year 2100
 FAR_MS = FAR_SECONDS * 1000
 
@@ -207,12 +209,12 @@ SMALL_VALUES: list[Workload] = [
     Command("spop", SETS, "SPOP {hash}", "$", once=True),
     Command("srandmember", SETS, "SRANDMEMBER {hash}", "$"),
     Command("sscan", SETS, "SSCAN {hash} 0", "*2"),
-    Command("sunion", SETS, "SUNION" + TWO_OF_TEN, "*10"),
-    Command("sinter", SETS, "SINTER" + TWO_OF_TEN, "*10"),
-    Command("sdiff", SETS, "SDIFF" + TWO_OF_TEN, "*0"),
-    Command("sintercard", SETS, "SINTERCARD 2" + TWO_OF_TEN, ":10"),
-    Command("sunionstore", SETS, "SUNIONSTORE out" + TWO_OF_TEN, ":10"),
-    Command("sinterstore", SETS, "SINTERSTORE out" + TWO_OF_TEN, ":10"),
+    Command("sunion", WHOLE_SETS, "SUNION" + TWO_KEYS, "*10"),
+    Command("sinter", WHOLE_SETS, "SINTER" + TWO_KEYS, "*10"),
+    Command("sdiff", WHOLE_SETS, "SDIFF" + TWO_KEYS, "*0"),
+    Command("sintercard", WHOLE_SETS, "SINTERCARD 2" + TWO_KEYS, ":10"),
+    Command("sunionstore", WHOLE_SETS, "SUNIONSTORE out" + TWO_KEYS, ":10"),
+    Command("sinterstore", WHOLE_SETS, "SINTERSTORE out" + TWO_KEYS, ":10"),
     Command("sdiffstore", SETS, "SDIFFSTORE out {hash} {other}", ":10"),
     Command("sadd-big", None, BIG_SET.template, ":1", note="one set", once=True),
     Command("sismember-big", BIG_SET, "SISMEMBER big {key}", ":1", note="one set"),
@@ -240,8 +242,8 @@ SMALL_VALUES: list[Workload] = [
     Command("zpopmin", ZSETS, "ZPOPMIN {hash}", "*2", once=True),
     Command("bzpopmax", ZSETS, "BZPOPMAX {hash} 0", "*3", once=True),
     Command("zmpop", ZSETS, "ZMPOP 1 {hash} MIN", "*2", once=True),
-    Command("zunion", ZSETS, "ZUNION 2" + TWO_OF_TEN, "*10"),
-    Command("zinterstore", ZSETS, "ZINTERSTORE out 2" + TWO_OF_TEN, ":10"),
+    Command("zunion", WHOLE_ZSETS, "ZUNION 2" + TWO_KEYS, "*10"),
+    Command("zinterstore", WHOLE_ZSETS, "ZINTERSTORE out 2" + TWO_KEYS, ":10"),
     Command("zscore-big", BIG_ZSET, "ZSCORE big {key}", "$7", note="one sorted set"),
     Command("zrem-big", BIG_ZSET, "ZREM big {key}", ":1", note="one sorted set", once=True),
     Command("zpopmin-big", BIG_ZSET, "ZPOPMIN big", "*2", note="one sorted set", once=True),

@@ -191,8 +191,8 @@ static const struct command set_rows[] = {
 
 static const struct command zset_rows[] = {
     TTL_ROWS("z", TYPE_ZSET, MEMBER_LIST, "members"),
-    {"zaddex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_ZSET,
-     .event = "zadd",
+    {"zaddex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -1, .ranking = RESCORED,
+     .variant = TYPE_ZSET, .event = "zadd",
      DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] members=MEMBERS <nummembers:int data=<score:double member>...>",
          "Add scored members under one condition and deadline")},

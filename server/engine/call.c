@@ -17,6 +17,7 @@ static size_t fill_probes(struct call *call, size_t first)
         probe->new_deadline = guesses ? command->guess_deadline(call) : 0;
         probe->reads_value = !(command->flags & CMD_NO_VALUE);
         probe->uses_deadline = command->flags & CMD_TIMING;
+        probe->ranking = command->ranking;
     }
     call->first_probed = first;
     return count;

@@ -75,6 +75,7 @@ struct command {
     unsigned flags;
     struct key_spec keys;
     int8_t member;     /* the word that names a member to prefetch; negative counts from the end */
+    uint8_t ranking;   /* an enum ranking, for that member */
     int variant;       /* for a handler that serves several rows */
     const char *event; /* what a write is announced as */
     /* The deadline that the key is likely to get, for prefetching; 0 if none. */

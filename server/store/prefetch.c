@@ -1,13 +1,16 @@
 #include "store/prefetch.h"
 
+#include "base/double.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "store/key.h"
 #include "store/large_members.h"
+#include "store/score.h"
 #include "store/timing.h"
 
 enum {
     VALUE_BYTES = 8 * CACHE_LINE,
+    WAYS_MAX = 64,
     MEMBER_NAME_MAX = 128, /* hashing a longer one twice costs more than the misses */
 };
 
@@ -30,6 +33,29 @@ static bool prefetch_contents(struct probe *probe)
     return probe->large;
 }
 
+/* Goes down the trees of sorted sets, all a level at a time. */
+static void prefetch_ranks(const struct probe *probes, const struct probe *end)
+{
+    struct order_tree ways[WAYS_MAX];
+    double scores[WAYS_MAX];
+    size_t count = 0;
+    for (const struct probe *probe = probes; probe < end && count + 2 <= WAYS_MAX; probe++) {
+        if (!probe->large || !probe->ranking || !probe->large->order.height)
+            continue;
+        if (probe->ranking == RESCORED && bytes_to_double(probe->member[-1], &scores[count]))
+            ways[count++] = probe->large->order;
+        if (probe->entry) {
+            scores[count] = score_unpack(entry_value(probe->entry));
+            ways[count++] = probe->large->order;
+        }
+    }
+    for (bool more = count > 1; more;) {
+        more = false;
+        for (size_t i = 0; i < count; i++)
+            more |= order_prefetch_step(&ways[i], scores[i]);
+    }
+}
+
 static void prefetch_members(struct probe *probes, const struct probe *end)
 {
     for (struct probe *probe = probes; probe < end; probe++) {
@@ -44,6 +70,7 @@ static void prefetch_members(struct probe *probes, const struct probe *end)
     for (struct probe *probe = probes; probe < end; probe++)
         if (probe->large && probe->entry && probe->uses_deadline)
             timing_prefetch(probe->large->deadlines, probe->entry, OWN_WORD);
+    prefetch_ranks(probes, end);
 }
 
 void prefetch_keys(struct probe *probes, size_t count)

@@ -3,6 +3,12 @@
 
 #include "store/store.h"
 
+enum ranking {
+    UNRANKED,
+    RANKED,   /* the command finds its member's place in a sorted set */
+    RESCORED, /* and also the place of the score that is the word before the member */
+};
+
 /* A guess at what a command will touch. A wrong one costs only time. */
 struct probe {
     const struct db *db;
@@ -10,6 +16,7 @@ struct probe {
     const struct bytes *member; /* or NULL */
     uint64_t new_deadline;      /* or 0 */
     bool reads_value, uses_deadline;
+    uint8_t ranking;
 
     uint64_t hash; /* of the name: set by prefetch_keys */
 

@@ -1,5 +1,8 @@
-/* What sets and sorted sets do in time: expiry events, waiting clients and freeing. */
+/* What comparing with Redis cannot show of sets and sorted sets: time, freeing and chance. */
 #include "sim.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
 
 static void members_expire_on_time_with_their_own_events(void **state)
 {
@@ -87,7 +90,70 @@ static void a_zero_byte_does_not_end_a_score(void **state)
     expect_reply(*state, "ZCOUNT z \"1\\x00\" 2", "-ERR min or max is not a float");
 }
 
-SUITE(sets, SIM_TEST(a_zero_byte_does_not_end_a_score),
+enum { NUMERALS = 401 };
+
+/* Ascending, of either sign and of every length. */
+static int64_t numeral(int index)
+{
+    int64_t step = index - NUMERALS / 2, cube = step * step * step;
+    return cube * cube * step * llabs(step);
+}
+
+static void a_set_of_integers_matches_its_model(void **state)
+{
+    struct sim *sim = *state;
+    bool present[NUMERALS] = {false};
+    struct buffer expected = {0};
+    for (int step = 0; step < 6000; step++) {
+        int index = (int)chance_below(&sim->chance, NUMERALS);
+        bool adds = chance_below(&sim->chance, 3);
+        const char *reply = sim_run(sim, "%s s %" PRId64, adds ? "SADD" : "SREM", numeral(index));
+        assert_string_equal(reply, present[index] != adds ? ":1" : ":0");
+        present[index] = adds;
+        /* From halfway, deadlines put zero bytes among the records. */
+        if (step > 3000)
+            sim_run(sim, "SPEXPIREAT s 65536 MEMBERS 1 %" PRId64, numeral(index));
+        if (step % 100 != 99)
+            continue;
+        buffer_clear(&expected);
+        for (int i = 0; i < NUMERALS; i++)
+            if (present[i])
+                buffer_printf(&expected, "%s\"%" PRId64 "\"", expected.len ? " " : "[", numeral(i));
+        buffer_printf(&expected, "]");
+        expect_reply(sim, "SMEMBERS s", expected.data);
+    }
+    buffer_free(&expected);
+}
+
+/* Counts how often `request` picks each member of a copy of the integers 0 to size - 1. */
+static void expect_even_picks(struct sim *sim, int size, const char *request)
+{
+    enum { MEAN = 100, SIZE_MOST = 600 };
+    int picks[SIZE_MOST] = {0};
+    sim_run(sim, "DEL all");
+    for (int i = 0; i < size; i++)
+        sim_run(sim, "SADD all %d", i);
+    for (int total = 0; total < MEAN * size;) {
+        sim_run(sim, "COPY all s REPLACE");
+        char *at = (char *)sim_run(sim, "%s", request);
+        for (; (at = strchr(at, '"')); at++, total++)
+            picks[strtol(at + 1, &at, 10)]++;
+    }
+    for (int i = 0; i < size; i++)
+        assert_in_range(picks[i], MEAN / 2, MEAN * 3 / 2);
+}
+
+static void random_picks_favour_no_member(void **state)
+{
+    expect_even_picks(*state, 10, "SPOP s");
+    expect_even_picks(*state, 200, "SRANDMEMBER s 20");
+    expect_even_picks(*state, 200, "SPOP s 100");
+    expect_even_picks(*state, 600, "SRANDMEMBER s -500");
+    expect_even_picks(*state, 600, "SPOP s 300");
+}
+
+SUITE(sets, SIM_TEST(a_set_of_integers_matches_its_model), SIM_TEST(random_picks_favour_no_member),
+      SIM_TEST(a_zero_byte_does_not_end_a_score),
       SIM_TEST(members_expire_on_time_with_their_own_events),
       SIM_TEST(subkey_events_name_the_member_whose_deadline_changed),
       SIM_TEST(each_write_keeps_carries_or_drops_a_deadline),
