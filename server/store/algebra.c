@@ -119,9 +119,10 @@ static void match(struct step *step)
         size_t count = 0;
         for (size_t i = first; i < min_u64(first + MEMBERS_BATCH, result->count); i++) {
             roster_prefetch_ahead(result, i);
-            items[count] = &result->items[i];
-            members[count].name = result->items[i].name;
-            count += is_in_the_running(step, &result->items[i]);
+            if (is_in_the_running(step, &result->items[i])) {
+                items[count] = &result->items[i];
+                members[count++].name = result->items[i].name;
+            }
         }
         members_get_batch(key, members, count);
         for (size_t i = 0; i < count; i++)
