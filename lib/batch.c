@@ -23,7 +23,7 @@ static void list_items(const EBucketsType *type, const struct ref *ref, eItem *i
             eItem item = slot_item(slot);
             word_prefetch(type, item);
             items[listed] = item;
-            listed += (uintptr_t)item >= HOLE_LIMIT;
+            listed += !is_null(item);
         }
     }
 }

@@ -1,4 +1,5 @@
-/* A small subtree, read onto the stack. Reading many items at once overlaps their cache misses. */
+/* A small subtree, read onto the stack. Reading many items at once overlaps their cache misses.
+ * A function that holds a batch is NOINLINE, so that no two are ever on the stack together. */
 #ifndef EB_BATCH_H
 #define EB_BATCH_H
 

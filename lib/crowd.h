@@ -24,7 +24,7 @@ bool eb_crowd_push_chunk(ebuckets *eb, struct ref *crowd, uint64_t deadline);
 /* Frees the top chunk. After the last one the ref is all zeros. */
 void eb_crowd_pop_chunk(ebuckets *eb, struct ref *crowd);
 
-/* The item at `index` from the bottom, in logarithmic time. */
+/* The item at `index` from the bottom, in a few hundred hops at the very most. */
 eItem eb_crowd_at(const struct ref *crowd, size_t index);
 
 /* Prefetches the item that is PREFETCH_AHEAD pops away, if there is one. */

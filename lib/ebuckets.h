@@ -5,7 +5,8 @@
  * Items     stay yours. Each lends the index one 64-bit word, which starts as 0 and is 0 again
  *           whenever the item is not scheduled. A word serves one instance at a time; pass a
  *           scheduled item to no other. Remove an item before freeing it.
- * Failure   leaves the schedule as it was. Removing and expiring never fail.
+ * Failure   leaves the schedule as it was. Removing and expiring succeed with no memory left.
+ *           A call that returns size_t does nothing and returns 0 where others give an error.
  * Threads   may use different instances freely. One instance needs a lock, for queries too.
  * Callbacks in EBucketsType must not call the library. */
 #ifndef EBUCKETS_H
@@ -31,9 +32,10 @@ enum {
     EB_OK = 0,
     EB_NOMEM = -1,   /* the allocator failed */
     EB_RANGE = -2,   /* the deadline is above EB_MAX_EXPIRE */
-    EB_ADDRESS = -3, /* the item is NULL, or above 2^48 in a build without EB_WIDE_SLOTS */
+    EB_ADDRESS = -3, /* a NULL item or callback, or an item above 2^48 without EB_WIDE_SLOTS */
     EB_FULL = -4,    /* the instance holds 2^32 - 1 items */
-    EB_CORRUPT = -5  /* ebCheck found a fault */
+    EB_CORRUPT = -5, /* ebCheck found a fault */
+    EB_BUSY = -6     /* a change was asked for from inside ebWalk */
 };
 
 typedef void *eItem;
@@ -41,9 +43,9 @@ typedef struct ebuckets ebuckets;
 
 /* Describes your items. It must outlive its instances, unchanged. Unused members are zero. */
 typedef struct EBucketsType {
-    uint64_t (*getExpireMeta)(const eItem item); /* read and write the word: both or neither */
+    uint64_t (*getExpireMeta)(const eItem item); /* slower than metaOffset; both or neither */
     void (*setExpireMeta)(eItem item, uint64_t meta);
-    size_t metaOffset;                    /* where the word is, without accessors; faster */
+    size_t metaOffset;                    /* where the word is; with accessors, what to prefetch */
     void (*freeItem)(eItem item);         /* for ebDestroy */
     size_t (*itemSize)(const eItem item); /* for ebMemoryUsage */
     void *(*reallocFn)(void *, size_t);   /* both or neither; libc by default */
@@ -80,10 +82,10 @@ EB_API int ebDestroySome(ebuckets *eb, size_t blocks);
 
 /* Schedules `item` for `expire`, moving it if it is already scheduled. A build with
  * EB_BUCKET_KEY_PRECISION = n rounds `expire` up to the last tick of its 2^n-tick bucket.
- * Returns EB_OK, EB_NOMEM, EB_RANGE, EB_ADDRESS or EB_FULL. */
+ * Returns EB_OK or an error. */
 EB_API int ebAdd(ebuckets *eb, const eItem item, uint64_t expire);
 
-/* Unschedules `item`. Returns 1, or 0 if it was not scheduled. */
+/* Unschedules `item`. Returns 1, 0 if it was not scheduled, or EB_BUSY. */
 EB_API int ebRemove(ebuckets *eb, const eItem item);
 
 /* Reports the new address of an item that was copied or reallocated; the old one may be freed.
@@ -99,8 +101,8 @@ EB_API void ebPrefetchAdd(const ebuckets *eb, uint64_t expire);
 /* ---- Expiring: earliest first, and equal deadlines in no set order ---- */
 
 /* Unschedules each due item and passes it to `cb`, until `cb` returns EB_STOP or the time budget
- * is spent. Returns how many it passed. `cb` may free the item and make any call but a destroy;
- * an item that it schedules at or before `now` is due in the same run. */
+ * is spent. Returns how many it passed, or an error. `cb` may free the item and make any call but
+ * a destroy; an item that it schedules at or before `now` is due in the same run. */
 EB_API int ebExpire(ebuckets *eb, uint64_t now, ebExpireCallback cb, void *ctx);
 
 /* Like ebExpire, for at most `max` items. */
@@ -111,7 +113,7 @@ EB_API size_t ebPopDue(ebuckets *eb, uint64_t now, eItem *items, size_t max);
 
 /* Makes ebExpire and ebExpireSome return once `clock` has advanced by `budget`, in any unit. They
  * read it every 16 items and pass it their `ctx`. A NULL clock lifts the limit.
- * Returns EB_OK or EB_NOMEM. */
+ * Returns EB_OK, EB_NOMEM or EB_BUSY. */
 EB_API int ebSetTimeBudget(ebuckets *eb, uint64_t (*clock)(void *ctx), uint64_t budget);
 
 /* ---- Queries ---- */
@@ -128,7 +130,8 @@ EB_API uint64_t ebGetExpire(const EBucketsType *type, const eItem item);
 EB_API size_t ebCountDue(ebuckets *eb, uint64_t now);
 
 /* Passes `cb` each item due at `until`, earliest first, until it returns EB_STOP, and returns how
- * many it passed. The items stay scheduled. `cb` may query this instance but not change it. */
+ * many it passed. The items stay scheduled. `cb` may query this instance and report moves, but
+ * must not destroy it. Any other change is refused with EB_BUSY. */
 EB_API size_t ebWalk(ebuckets *eb, uint64_t until, ebExpireCallback cb, void *ctx);
 
 /* An item picked uniformly if `random` is uniform, or NULL if the instance is empty. */

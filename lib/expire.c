@@ -73,6 +73,8 @@ static ALWAYS_INLINE eItem pop_due(ebuckets *eb, uint64_t now)
 
 size_t ebPopDue(ebuckets *eb, uint64_t now, eItem *items, size_t max)
 {
+    if (!items || is_walking(eb))
+        return 0;
     size_t count = 0;
     for (eItem item; count < max && (item = pop_due(eb, now));)
         items[count++] = item;
@@ -81,7 +83,7 @@ size_t ebPopDue(ebuckets *eb, uint64_t now, eItem *items, size_t max)
 
 size_t ebExpireSome(ebuckets *eb, uint64_t now, size_t max, ebExpireCallback cb, void *ctx)
 {
-    if (now < eb->earliest)
+    if (now < eb->earliest || !cb || is_walking(eb))
         return 0;
     uint64_t (*clock)(void *) = has_annex(eb) ? annex_of(eb)->clock : NULL;
     uint64_t budget = clock ? annex_of(eb)->budget : 0;
@@ -100,11 +102,17 @@ size_t ebExpireSome(ebuckets *eb, uint64_t now, size_t max, ebExpireCallback cb,
 
 int ebExpire(ebuckets *eb, uint64_t now, ebExpireCallback cb, void *ctx)
 {
+    if (is_walking(eb))
+        return EB_BUSY;
+    if (!cb)
+        return EB_ADDRESS;
     return (int)ebExpireSome(eb, now, INT_MAX, cb, ctx);
 }
 
 int ebSetTimeBudget(ebuckets *eb, uint64_t (*clock)(void *ctx), uint64_t budget)
 {
+    if (is_walking(eb))
+        return EB_BUSY;
     if (clock && !eb_need_annex(eb))
         return EB_NOMEM;
     if (has_annex(eb)) {

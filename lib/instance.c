@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 _Static_assert(sizeof(ebuckets) <= sizeof(EBucketsStorage), "the storage must hold an instance");
-_Static_assert(_Alignof(EBucketsType) > TYPE_FLAGS, "the flags need the low bits of a pointer");
+_Static_assert(_Alignof(EBucketsType) > (uintptr_t)TYPE_FLAGS, "the flags need an address's bits");
 
 static void *type_realloc(const EBucketsType *type, void *block, size_t size)
 {
@@ -87,7 +87,7 @@ static bool is_complete(const EBucketsType *type)
            !type->reallocFn == !type->freeFn;
 }
 
-static ebuckets *set_up(ebuckets *eb, const EBucketsType *type, uintptr_t flags)
+static ebuckets *set_up(ebuckets *eb, const EBucketsType *type, uint64_t flags)
 {
     if (eb)
         *eb = (ebuckets){.earliest = EB_NONE, .type = (uintptr_t)type | flags};

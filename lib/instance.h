@@ -8,12 +8,16 @@
  * for it. A real deadline of 0 is merely looked up each time. */
 enum { EARLIEST_UNKNOWN = 0 };
 
-enum { HAS_ANNEX = 1, EMBEDDED = 2, TYPE_FLAGS = HAS_ANNEX | EMBEDDED };
+/* Flags in the bits that an address leaves free. A 32-bit one has only two low bits to spare. */
+#define HAS_ANNEX UINT64_C(1)
+#define EMBEDDED UINT64_C(2)
+#define WALKING (UINT64_C(1) << (sizeof(void *) == 8 ? 2 : 32))
+#define TYPE_FLAGS (HAS_ANNEX | EMBEDDED | WALKING)
 
 struct ebuckets {
     struct ref root;
     uint64_t earliest; /* of all that fill a slot: exact, EB_NONE or EARLIEST_UNKNOWN */
-    uintptr_t type;    /* the address of the type or the annex, with TYPE_FLAGS */
+    uint64_t type;     /* the address of the type or the annex, with TYPE_FLAGS */
 };
 
 /* The path to the newest bucket. Under one TTL nearly every add goes there, and need not descend.
@@ -38,12 +42,18 @@ struct annex {
 
 static inline const EBucketsType *type_of(const ebuckets *eb)
 {
-    return (const EBucketsType *)(eb->type & ~(uintptr_t)TYPE_FLAGS);
+    return (const EBucketsType *)(uintptr_t)(eb->type & ~TYPE_FLAGS);
 }
 
 static inline bool has_annex(const ebuckets *eb)
 {
     return eb->type & HAS_ANNEX;
+}
+
+/* A walk holds pointers into the trie, so its callback may change nothing. */
+static inline bool is_walking(const ebuckets *eb)
+{
+    return UNLIKELY(eb->type & WALKING);
 }
 
 static inline struct annex *annex_of(const ebuckets *eb)

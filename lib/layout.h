@@ -76,6 +76,12 @@ static inline void slot_set(struct slot *slot, uintptr_t value)
 }
 #endif
 
+/* True for NULL, and for a member of a NULL struct. */
+static inline bool is_null(const void *item)
+{
+    return (uintptr_t)item < HOLE_LIMIT;
+}
+
 static inline bool slot_can_hold(const void *item)
 {
     return (uintptr_t)item - HOLE_LIMIT <= SLOT_MAX - HOLE_LIMIT;

@@ -52,7 +52,7 @@ void eb_leaf_stir(struct ref *leaf)
     }
 }
 
-void eb_leaf_compact(const EBucketsType *type, struct ref *leaf)
+NOINLINE void eb_leaf_compact(const EBucketsType *type, struct ref *leaf)
 {
     /* There are as many items at or beyond `count` as there are holes before it. */
     struct slot *slots = leaf->slots;
@@ -76,7 +76,7 @@ void eb_leaf_compact(const EBucketsType *type, struct ref *leaf)
     leaf->first_hole = 0;
 }
 
-void eb_leaf_sort(const EBucketsType *type, struct ref *leaf)
+NOINLINE void eb_leaf_sort(const EBucketsType *type, struct ref *leaf)
 {
     struct batch batch;
     uint16_t order[LEAF_MAX];

@@ -13,13 +13,13 @@ size_t ebSize(const ebuckets *eb)
 
 uint64_t ebGetExpire(const EBucketsType *type, const eItem item)
 {
-    uint64_t word = word_get(type, item);
+    uint64_t word = is_null(item) ? 0 : word_get(type, item);
     return word ? word_deadline(word) : EB_NONE;
 }
 
 /* ---- Counting ---- */
 
-static size_t count_due(const EBucketsType *type, const struct ref *ref, uint64_t now)
+static NOINLINE size_t count_due(const EBucketsType *type, const struct ref *ref, uint64_t now)
 {
     size_t due = 0;
     for (; ref->kind == NODE; ref = child_for(ref, now)) {
@@ -91,14 +91,17 @@ static bool walk_subtree(struct walk *walk, struct ref *ref)
 
 size_t ebWalk(ebuckets *eb, uint64_t until, ebExpireCallback cb, void *ctx)
 {
-    if (until < eb->earliest)
+    if (until < eb->earliest || !cb)
         return 0;
     /* Finding the front afresh splits it if it would otherwise be sorted on every walk. */
     eb->earliest = EARLIEST_UNKNOWN;
     if (ebNextExpire(eb) == EB_NONE)
         return 0;
     struct walk walk = {type_of(eb), until, cb, ctx, 0};
+    uint64_t type_and_flags = eb->type; /* which has WALKING already if this walk is nested */
+    eb->type |= WALKING;
     walk_subtree(&walk, &eb->root);
+    eb->type = type_and_flags;
     return walk.visited;
 }
 

@@ -102,7 +102,7 @@ static void replace(ebuckets *eb, struct ref *ref, struct ref replacement)
     *ref = replacement;
 }
 
-bool eb_burst(ebuckets *eb, struct ref *leaf)
+NOINLINE bool eb_burst(ebuckets *eb, struct ref *leaf)
 {
     if (!eb_need_annex(eb))
         return false;
@@ -165,7 +165,7 @@ bool eb_make_room(ebuckets *eb, uint64_t deadline)
 /* ---- Shrinking ---- */
 
 /* Replaces a subtree with one leaf that just fits, or with nothing if it has no items. */
-static bool merge(ebuckets *eb, struct ref *ref)
+static NOINLINE bool merge(ebuckets *eb, struct ref *ref)
 {
     struct ref leaf = {0};
     if (ref->count) {

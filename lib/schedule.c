@@ -64,6 +64,8 @@ static NOINLINE int make_room_and_add(ebuckets *eb, eItem item, uint64_t deadlin
 
 int ebAdd(ebuckets *eb, const eItem item, uint64_t expire)
 {
+    if (is_walking(eb))
+        return EB_BUSY;
     if (UNLIKELY(expire > EB_MAX_EXPIRE))
         return EB_RANGE;
     if (UNLIKELY(!slot_can_hold(item)))
@@ -85,15 +87,15 @@ int ebAdd(ebuckets *eb, const eItem item, uint64_t expire)
 
 int ebRemove(ebuckets *eb, const eItem item)
 {
-    return item && replace_word(eb, item, 0);
+    if (is_walking(eb))
+        return EB_BUSY;
+    return !is_null(item) && replace_word(eb, item, 0);
 }
 
 int ebMoved(ebuckets *eb, eItem item)
 {
-    if (!slot_can_hold(item)) {
-        ebRemove(eb, item);
-        return EB_ADDRESS;
-    }
+    if (!slot_can_hold(item))
+        return ebRemove(eb, item) == EB_BUSY ? EB_BUSY : EB_ADDRESS;
     uint64_t word = word_get(type_of(eb), item);
     if (word)
         slot_set(slot_named_by(&eb->root, word), (uintptr_t)item);
@@ -102,7 +104,7 @@ int ebMoved(ebuckets *eb, eItem item)
 
 void ebPrefetch(const ebuckets *eb, const eItem item)
 {
-    uint64_t word = word_get(type_of(eb), item);
+    uint64_t word = is_null(item) ? 0 : word_get(type_of(eb), item);
     if (word & IN_CROWD)
         __builtin_prefetch(crowd_word_chunk(word));
     if (word)

@@ -41,7 +41,13 @@ expect "it exports the header's functions and nothing else" \
     "$(grep -oP '^EB_API .*?\K\w+(?=\()' prefix/include/ebuckets.h | sort)" \
     "$(exports prefix/lib/libebuckets.so)"
 
-read -ra flags < <(PKG_CONFIG_PATH=prefix/lib/pkgconfig pkg-config --cflags --libs ebuckets)
+export PKG_CONFIG_PATH=prefix/lib/pkgconfig
+read -ra flags < <(pkg-config --cflags --libs-only-L ebuckets)
+cc consumer/main.c "${flags[@]}" -l:libebuckets.a -o as_static
+expect_to_run "pkg-config, static" ./as_static
+
+read -ra flags < <(pkg-config --cflags --libs ebuckets)
+unset PKG_CONFIG_PATH
 flags+=(-Wall -Wextra -Wpedantic -Werror "-Wl,-rpath,$scratch/prefix/lib")
 cc -std=c99 consumer/main.c "${flags[@]}" -o as_c
 c++ -std=c++11 -x c++ consumer/main.c "${flags[@]}" -o as_cxx

@@ -75,8 +75,45 @@ static void null_and_unscheduled_items_are_harmless(void)
     assert(ebRemove(f.eb, NULL) == 0 && ebRemove(f.eb, &idle) == 0);
     assert(ebMoved(f.eb, &idle) == EB_OK);
     ebPrefetch(f.eb, &idle);
+
+    eItem member_of_null = (eItem)offsetof(struct item, word);
+    assert(ebAdd(f.eb, member_of_null, 1) == EB_ADDRESS && ebRemove(f.eb, member_of_null) == 0);
+    assert(ebMoved(f.eb, member_of_null) == EB_ADDRESS);
+    assert(ebGetExpire(&by_offset, NULL) == EB_NONE);
+    ebPrefetch(f.eb, NULL);
     assert(ebSize(f.eb) == 1);
     fixture_free(f);
+}
+
+static void a_null_callback_or_array_loses_no_item(void)
+{
+    struct fixture f = fixture_new(1, 1);
+    assert(ebExpire(f.eb, tick(0), NULL, NULL) == EB_ADDRESS);
+    assert(ebExpireSome(f.eb, tick(0), 1, NULL, NULL) == 0);
+    assert(ebPopDue(f.eb, tick(0), NULL, 1) == 0 && ebWalk(f.eb, tick(0), NULL, NULL) == 0);
+    assert(ebSize(f.eb) == 1);
+    fixture_free(f);
+}
+
+static int try_every_change(eItem item, void *eb)
+{
+    assert(ebWalk(eb, tick(1), keep_going, NULL) == 2); /* its end is not the outer walk's */
+    assert(ebAdd(eb, item, tick(0)) == EB_BUSY && ebRemove(eb, item) == EB_BUSY);
+    assert(ebExpire(eb, EB_NONE, keep_going, NULL) == EB_BUSY);
+    assert(ebExpireSome(eb, EB_NONE, 1, keep_going, NULL) == 0);
+    assert(ebPopDue(eb, EB_NONE, &item, 1) == 0 && ebSetTimeBudget(eb, NULL, 0) == EB_BUSY);
+    assert(ebMoved(eb, item) == EB_OK && ebMoved(eb, NULL) == EB_BUSY);
+    return EB_CONTINUE;
+}
+
+static void a_walk_refuses_changes_until_it_ends(void)
+{
+    for (size_t count = 2; count <= 2000; count *= 10) {
+        struct fixture f = fixture_new(count, 1);
+        assert(ebWalk(f.eb, EB_NONE, try_every_change, f.eb) == count);
+        assert(ebRemove(f.eb, f.items) == 1 && ebSize(f.eb) == count - 1);
+        fixture_free(f);
+    }
 }
 
 #if UINTPTR_MAX > UINT32_MAX
@@ -312,6 +349,32 @@ static void no_call_reads_more_than_a_few_leaves(void)
     ebDestroy(eb);
 }
 
+static uintptr_t stack_start;
+
+static uint64_t get_on_a_short_stack(const eItem item)
+{
+    assert(stack_start - (uintptr_t)__builtin_frame_address(0) < 24 * 1024);
+    return by_accessors.getExpireMeta(item);
+}
+
+static void the_deepest_trie_needs_little_stack(void)
+{
+    enum { BITS = 52, PER_BIT = 1100 };
+    static struct item items[BITS * PER_BIT];
+    EBucketsType type = by_accessors;
+    type.getExpireMeta = get_on_a_short_stack;
+    stack_start = (uintptr_t)__builtin_frame_address(0);
+    ebuckets *eb = ebCreate(&type);
+    for (size_t i = 0; i < LENGTH(items); i++)
+        assert(ebAdd(eb, &items[i], (UINT64_C(1) << i / PER_BIT) + i % 2) == EB_OK);
+    for (size_t i = 0; i < LENGTH(items); i++) {
+        if (i % 500 == 0)
+            assert(ebCountDue(eb, EB_NONE) == ebWalk(eb, EB_NONE, keep_going, NULL));
+        assert(ebRemove(eb, &items[i]) == 1);
+    }
+    ebDestroy(eb);
+}
+
 int main(void)
 {
     RUN(an_incomplete_type_is_refused);
@@ -320,6 +383,8 @@ int main(void)
     RUN(the_word_need_not_be_aligned);
     RUN(a_deadline_out_of_range_changes_nothing);
     RUN(null_and_unscheduled_items_are_harmless);
+    RUN(a_null_callback_or_array_loses_no_item);
+    RUN(a_walk_refuses_changes_until_it_ends);
 #if UINTPTR_MAX > UINT32_MAX
     RUN(a_tagged_pointer_needs_wide_slots);
 #endif
@@ -333,4 +398,5 @@ int main(void)
     RUN(destroy_frees_each_item_once);
     RUN(destroying_in_steps_is_bounded_and_ignores_the_items);
     RUN(no_call_reads_more_than_a_few_leaves);
+    RUN(the_deepest_trie_needs_little_stack);
 }
