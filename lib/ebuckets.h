@@ -6,7 +6,7 @@
  *           whenever the item is not scheduled. A word serves one instance at a time; pass a
  *           scheduled item to no other. Remove an item before freeing it.
  * Failure   leaves the schedule as it was. Removing and expiring succeed with no memory left.
- *           A call that returns size_t does nothing and returns 0 where others give an error.
+ *           A call that returns a size_t has no error codes: if refused, it returns 0.
  * Threads   may use different instances freely. One instance needs a lock, for queries too.
  * Callbacks in EBucketsType must not call the library. */
 #ifndef EBUCKETS_H
