@@ -168,12 +168,21 @@ bool dispatch(struct call *call)
     return status != RETRY;
 }
 
+enum status dispatch_prepared(struct call *call, size_t probe_count)
+{
+    /* A lone key has no other whose wait it could share. */
+    if (probe_count == 1)
+        call->probes->hash = key_hash(&call->engine->store, call->probes->name);
+    else
+        prefetch_keys(call->probes, probe_count);
+    return admit(call) ? execute(call) : FAILED;
+}
+
 enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc)
 {
     struct call call;
     struct probe probes[CALL_PROBES];
-    prefetch_keys(probes, call_prepare(&call, client, argv, argc, probes));
-    return admit(&call) ? execute(&call) : FAILED;
+    return dispatch_prepared(&call, call_prepare(&call, client, argv, argc, probes));
 }
 
 enum status dispatch_again(struct client *client, const struct bytes *argv, size_t argc)

@@ -9,6 +9,8 @@ bool dispatch(struct call *call);
 /* For a command inside a transaction or a script: it neither blocks nor waits, and time stands
  * still. The reply goes to `client`'s output. Returns REPLIED or FAILED. */
 enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc);
+/* The same, after call_prepare, for a caller that has checks of its own. */
+enum status dispatch_prepared(struct call *call, size_t probe_count);
 
 /* For the command of a blocked client. Returns BLOCKED if there is still nothing for it. */
 enum status dispatch_again(struct client *client, const struct bytes *argv, size_t argc);

@@ -142,7 +142,8 @@ static enum status refuse_functions(struct call *call)
 }
 
 enum {
-    EVALUATES = CMD_NO_SCRIPT | CMD_STALE | CMD_SCRIPT,
+    /* Locks and limiters, the usual scripts, touch their keys' deadlines. */
+    EVALUATES = CMD_NO_SCRIPT | CMD_STALE | CMD_SCRIPT | CMD_TIMING,
     CHANGES_FUNCTIONS = CMD_WRITE | CMD_NO_SCRIPT,
     INTERRUPTS = CMD_NO_SCRIPT | CMD_ALLOW_BUSY,
 };

@@ -143,7 +143,7 @@ static void clean_up(struct interpreter *interpreter, size_t heap_before)
     buffer_clear(&interpreter->scratch);
     if (interpreter->run.changed_json_settings)
         json_restore_settings(lua);
-    if (interpreter->watchdog.heap > heap_before + MUCH_GARBAGE) {
+    if (interpreter->watchdog.heap > heap_before + heap_before / 2 + MUCH_GARBAGE) {
         set_words(lua, KEYS_NAME, NULL, 0);
         set_words(lua, ARGV_NAME, NULL, 0);
         /* Each collection halves the string table and Lua's own buffer. */

@@ -63,14 +63,16 @@ static const char *refusal(const struct run *run, const struct command *command,
 static void run_command(struct interpreter *interpreter, const struct bytes *words, size_t count)
 {
     struct client *client = &interpreter->client;
-    const struct command *command = command_resolve(&client->engine->commands, words, count);
-    const char *refused = refusal(&interpreter->run, command, count);
+    struct call call;
+    struct probe probes[CALL_PROBES];
+    size_t probe_count = call_prepare(&call, client, words, count, probes);
+    const char *refused = refusal(&interpreter->run, call.command, count);
     if (refused) {
         client_error(client, "%s", refused);
         return;
     }
-    interpreter->run.has_written |= command->flags & CMD_WRITE;
-    dispatch_nested(client, words, count);
+    interpreter->run.has_written |= call.command->flags & CMD_WRITE;
+    dispatch_prepared(&call, probe_count);
 }
 
 /* Pushes the reply, and returns whether it is an error. */

@@ -136,6 +136,21 @@ static bool write_keys(struct writing *writing)
     return write_keyed(writing, false);
 }
 
+/* For a short array, this is quicker than looking for each tag. */
+static bool is_plainly_untagged(lua_State *lua)
+{
+    enum { SHORT = 4 };
+    lua_pushnil(lua);
+    for (int seen = 0; lua_next(lua, -2); seen++) {
+        lua_pop(lua, 1);
+        if (seen == SHORT || lua_type(lua, -1) == LUA_TSTRING) {
+            lua_pop(lua, 1);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool write_tagged(struct writing *writing)
 {
     static const struct {
@@ -180,7 +195,7 @@ static void write_table(struct writing *writing)
 {
     if (++writing->depth > DEPTH_MAX || !lua_checkstack(writing->lua, SLOTS_A_LEVEL))
         client_error(writing->client, "ERR reached lua stack limit");
-    else if (!write_tagged(writing))
+    else if (is_plainly_untagged(writing->lua) || !write_tagged(writing))
         write_elements(writing);
     writing->depth--;
 }

@@ -8,6 +8,7 @@
 
 enum {
     INSTRUCTIONS_A_CHECK = 500,
+    FEWEST_INSTRUCTIONS = 16,
     STEPS_A_CHECK = 20000,
     /* LuaJIT does not count its C calls, so coroutines and callbacks could overrun the stack. */
     STACK_MAX = 1024 * 1024,
@@ -16,6 +17,7 @@ enum {
     /* From here on signals are heard, even if others are not yet told BUSY. */
     LISTEN_AFTER_US = 100 * US_PER_MS,
     TURN_US = US_PER_MS,
+    GROWTH_PERCENT = 400, /* between collections, each of which marks every library and script */
 };
 
 static void on_count(lua_State *lua, lua_Debug *event);
@@ -29,8 +31,12 @@ static void on_count(lua_State *lua, lua_Debug *event)
 {
     (void)event;
     watchdog_check(lua);
-    if (lua_gethookcount(lua) != INSTRUCTIONS_A_CHECK)
-        check_after(watchdog_of(lua), INSTRUCTIONS_A_CHECK);
+    /* One instruction can walk a whole string or table, so large ones call for closer checks. */
+    struct watchdog *watchdog = watchdog_of(lua);
+    size_t closer = max_u64(watchdog->largest_block / LARGE_BLOCK, 1);
+    int instructions = (int)max_u64(INSTRUCTIONS_A_CHECK / closer, FEWEST_INSTRUCTIONS);
+    if (lua_gethookcount(lua) != instructions)
+        check_after(watchdog, instructions);
 }
 
 void watchdog_stop(struct watchdog *watchdog, enum stop reason)
@@ -56,6 +62,7 @@ static void *allocate(void *context, void *block, size_t old_size, size_t size)
             watchdog_stop(watchdog, STOP_MEMORY);
             return NULL;
         }
+        watchdog->largest_block = max_u64(watchdog->largest_block, size);
         watchdog->credit = 0;
         check_after(watchdog, 1);
     }
@@ -69,6 +76,7 @@ void watchdog_init(struct watchdog *watchdog, struct engine *engine)
     watchdog->lua = mem_require(lua_newstate(allocate, watchdog));
     /* Compiled code would not call the hook. */
     luaJIT_setmode(watchdog->lua, 0, LUAJIT_MODE_ENGINE | LUAJIT_MODE_OFF);
+    lua_gc(watchdog->lua, LUA_GCSETPAUSE, GROWTH_PERCENT);
     check_after(watchdog, INSTRUCTIONS_A_CHECK);
 }
 
@@ -90,6 +98,7 @@ void watchdog_begin(struct watchdog *watchdog)
 void watchdog_end(struct watchdog *watchdog)
 {
     watchdog->heap_limit = watchdog->collect_at = SIZE_MAX;
+    watchdog->largest_block = 0;
 }
 
 const char *watchdog_reason(const struct watchdog *watchdog)

@@ -15,7 +15,7 @@ struct watchdog {
     enum stop stop;
     int64_t credit; /* steps of C code until the next check */
 
-    size_t heap;
+    size_t heap, largest_block;
     size_t heap_limit, collect_at; /* SIZE_MAX between scripts */
     bool is_lenient;               /* for a library that would leak if an allocation failed */
 

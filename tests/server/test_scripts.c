@@ -121,6 +121,28 @@ static void a_scripts_writes_spoil_a_watch(void **state)
     expect_reply(sim, "MULTI\r\nEXEC", "+OK nil");
 }
 
+static void a_cache_tracks_what_a_script_reads(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "HELLO 3\r\nCLIENT TRACKING ON\r\nMSET read 1 named 1");
+    expect_reply(sim, "EVAL_RO \"return redis.call('GET', 'read')\" 1 named", "\"1\"");
+    expect_reply_as(sim, sim_connect(sim), "DEL named read", ":2");
+    expect_output(sim, sim->client, ">[\"invalidate\" [\"read\"]]");
+}
+
+static void a_script_does_not_block_and_wakes_others_only_at_its_end(void **state)
+{
+    struct sim *sim = *state;
+    struct client *waiter = sim_connect(sim);
+    expect_reply_as(sim, waiter, "BLPOP jobs 0", "");
+    expect_reply(
+        sim,
+        "EVAL \"return {redis.call('BLPOP', 'jobs', 0), redis.call('RPUSH', 'jobs', 1, 2), "
+        "redis.call('LPOP', 'jobs')}\" 0",
+        "[nil :2 \"1\"]");
+    expect_output(sim, waiter, "[\"jobs\" \"2\"]");
+}
+
 static void a_failed_command_counts_as_one_error(void **state)
 {
     struct sim *sim = *state;
@@ -135,4 +157,6 @@ SUITE(scripts, SIM_TEST(time_stands_still_in_a_script), SIM_TEST(a_script_never_
       SIM_TEST(a_client_of_the_same_batch_may_vanish),
       SIM_TEST(below_the_threshold_others_only_wait),
       SIM_TEST(busy_dooms_a_transaction_and_spares_the_callers),
-      SIM_TEST(a_scripts_writes_spoil_a_watch), SIM_TEST(a_failed_command_counts_as_one_error))
+      SIM_TEST(a_scripts_writes_spoil_a_watch), SIM_TEST(a_cache_tracks_what_a_script_reads),
+      SIM_TEST(a_script_does_not_block_and_wakes_others_only_at_its_end),
+      SIM_TEST(a_failed_command_counts_as_one_error))
