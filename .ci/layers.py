@@ -17,7 +17,10 @@ PURE_C = {
     *("arm_neon.h", "emmintrin.h", "immintrin.h"),
 }
 PURE_LIBRARIES = ("ebuckets.h", "jemalloc/", "sodium.h", "sodium/", "xxhash.h")
-SCRIPT_LIBRARIES = {"lauxlib.h", "lua.h", "luajit.h", "lualib.h", "openssl/evp.h", "openssl/types.h"}
+SCRIPT_LIBRARIES = {
+    *("lauxlib.h", "lua.h", "luajit.h", "lualib.h"),
+    *("openssl/evp.h", "openssl/types.h"),
+}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
