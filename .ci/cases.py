@@ -15,7 +15,6 @@ LEFT_OUT = {
     "A field keeps its deadline through a replayed": "the append-only log",
     "A key rescued in time": "the append-only log",
     "Field deadlines and values come back": "snapshots",
-    "RESTORE with a deadline": "DUMP and RESTORE",
     "A volatile policy evicts": "eviction",
     "A watched key": "transactions",
     "Time stands still": "scripts",

@@ -16,7 +16,7 @@ PURE_C = {
     *("stdlib.h", "stdnoreturn.h", "string.h", "strings.h", "sys/queue.h"),
     *("arm_neon.h", "emmintrin.h", "immintrin.h"),
 }
-PURE_LIBRARIES = ("ebuckets.h", "jemalloc/", "sodium.h", "sodium/", "xxhash.h")
+PURE_LIBRARIES = ("ebuckets.h", "isa-l/", "jemalloc/", "lzf.h", "sodium.h", "sodium/", "xxhash.h")
 SCRIPT_LIBRARIES = {
     *("lauxlib.h", "lua.h", "luajit.h", "lualib.h"),
     *("openssl/evp.h", "openssl/types.h"),

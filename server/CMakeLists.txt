@@ -1,5 +1,6 @@
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(ENGINE_LIBS REQUIRED IMPORTED_TARGET libsodium libxxhash libcrypto luajit>=2.1)
+pkg_check_modules(ENGINE_LIBS REQUIRED IMPORTED_TARGET
+  libsodium libxxhash libcrypto luajit>=2.1 liblzf libisal)
 # Its pkg-config file would bring in Lua 5.1 itself.
 find_library(LUA_CJSON lua5.1-cjson REQUIRED)
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv>=1.44)
@@ -9,7 +10,7 @@ add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
 
 # Everything but os/, so that tests can run it on a simulated host.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  base/*.c ds/*.c resp/*.c store/*.c engine/*.c commands/*.c script/*.c)
+  base/*.c ds/*.c resp/*.c store/*.c snapshot/*.c engine/*.c commands/*.c script/*.c)
 add_library(ebuckets_engine OBJECT ${engine_sources})
 target_include_directories(ebuckets_engine PUBLIC .)
 target_compile_definitions(ebuckets_engine PUBLIC

@@ -10,6 +10,7 @@
     X(counter_family) \
     X(lcs_family) \
     X(key_family) \
+    X(dump_family) \
     X(database_family) \
     X(key_ttl_family) \
     X(hash_family) \

@@ -26,6 +26,7 @@ static const struct {
     [KEY_MOVED_FROM] = {"move_from", 'g'},
     [KEY_MOVED_TO] = {"move_to", 'g'},
     [KEY_COPIED_TO] = {"copy_to", 'g'},
+    [KEY_RESTORED] = {"restore", 'g'},
     [MEMBERS_PERSISTED] = {0},
 };
 

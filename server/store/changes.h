@@ -21,6 +21,7 @@ enum change_kind {
     KEY_MOVED_FROM,
     KEY_MOVED_TO,
     KEY_COPIED_TO,
+    KEY_RESTORED,
     MEMBERS_WRITTEN,
     MEMBERS_REMOVED,
     MEMBERS_DELETED, /* by a deadline that had come */

@@ -118,3 +118,11 @@ void key_copy(const struct key *from, struct key *to)
     record(to, KEY_COPIED_TO);
     record_overwrite(to, old_type, key_type(to));
 }
+
+void key_restore(struct key *from, struct key *to)
+{
+    struct deadlines deadlines = deadlines_of(from);
+    enum type old_type = replace(to, place_detach(from), deadlines);
+    record(to, KEY_RESTORED);
+    record_overwrite(to, old_type, key_type(to));
+}

@@ -48,3 +48,5 @@ bool key_delete(struct key *key);
  * Within a database a transfer is a rename, and between two it is a move. */
 void key_transfer(struct key *from, struct key *to);
 void key_copy(const struct key *from, struct key *to);
+/* For draft.c: `from` has the same name. */
+void key_restore(struct key *from, struct key *to);

@@ -33,6 +33,8 @@ void store_init(struct store *store, size_t db_count, struct chance *chance)
         store->dbs[i] = (struct db){.calm_until = NO_DEADLINE, .store = store, .number = i};
         keyspace_init(&store->dbs[i].keyspace, chance);
     }
+    store->drafts.store = store;
+    keyspace_init(&store->drafts.keyspace, chance);
 }
 
 void store_free(struct store *store)
@@ -40,6 +42,7 @@ void store_free(struct store *store)
     ebDestroy(store->schedule);
     for (size_t i = 0; i < store->db_count; i++)
         keyspace_bury(&store->dbs[i].keyspace, &store->graveyard);
+    keyspace_bury(&store->drafts.keyspace, &store->graveyard);
     while (graveyard_step(&store->graveyard))
         continue;
     mem_free(store->dbs);

@@ -42,6 +42,7 @@ struct store {
     size_t db_count;
     ebuckets *schedule; /* the databases, by calm_until */
     struct graveyard graveyard;
+    struct db drafts; /* see draft.h; never calm, so never in the schedule */
 };
 
 void store_init(struct store *store, size_t db_count, struct chance *chance);

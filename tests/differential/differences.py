@@ -25,6 +25,11 @@ class Difference(NamedTuple):
     blur: Callable = lambda outcome: outcome
 
 
+def restoring(value, ttl=0, version=14):
+    """With a checksum of zero, which is not checked, the payload is ASCII."""
+    return f"RESTORE k {ttl} '{value}{version:c}{chr(0) * 9}'"
+
+
 def lowered(words):
     return [word.lower() for word in words]
 
@@ -303,6 +308,35 @@ DIFFERENCES = [
         blur=no_events_with_an_error,
     ),
     Difference("XGROUP SETID while a consumer waits"),
+    # DUMP and RESTORE.
+    Difference("The bytes of a DUMP", "SET k v; DUMP k", r".*v\\x0b\\x00.*", r".*v\\x0e\\x00.*"),
+    Difference(
+        "A payload from Valkey 9", restoring("\0\1v", version=80), r"\+b'OK'.*", "-b'ERR DUMP.*"
+    ),
+    Difference(
+        "A payload with something that we cannot hold",
+        restoring("\x1c\1\0\0\3\1a"),
+        "-b'ERR Bad data format: this server has no arrays'",
+        r"\+b'OK'.*",
+    ),
+    Difference(
+        "A damaged payload with a valid checksum",
+        restoring("\0\1v and more"),
+        "-b'ERR Bad data format'",
+        r"\+b'OK'.*",
+    ),
+    Difference(
+        "Dead fields in a payload",
+        restoring("\x16\1\1\1f\1v"),
+        r"\+b'OK'",
+        r"\+b'OK' # new restore",
+    ),
+    Difference(
+        "RESTORE with a TTL that overflows",
+        restoring("\0\1v", ttl=2**63 - 1),
+        "-b.ERR invalid expire time.*",
+        r"\+b'OK'",
+    ),
     # Limits and self-description.
     Difference("HRANDFIELD, SRANDMEMBER or ZRANDMEMBER with a huge negative count"),
     Difference(
