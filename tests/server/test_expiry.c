@@ -38,6 +38,30 @@ static void a_backlog_goes_in_deadline_order_across_databases(void **state)
     expect_events(sim, "expired a, expired b, hexpired c, expired d, expired e");
 }
 
+static void the_fields_of_one_hash_wait_their_turn_in_a_backlog(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "HSETEX h PX 10 FIELDS 1 a v\nSET k v PX 20\nHSETEX h PX 30 FIELDS 1 b v");
+    sim_listen(sim, "A");
+    sim_set_clock(sim, 5000);
+    sim_advance_to(sim, 5000);
+    expect_events(sim, "hexpired h, expired k, hexpired h, del h");
+}
+
+static void info_tells_expiry_on_access_from_expiry_on_time(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "MSETEX 3 a v b v c v PX 5\nSET later v PX 106");
+    sim_run(sim, "HSETEX g PX 5 FIELDS 1 a v\nHSETEX h PX 5 FIELDS 3 a v b v c v");
+    sim_set_clock(sim, 1006);
+    expect_reply(sim, "EXISTS a g", ":0");
+    sim_advance_to(sim, 1006);
+    const char *info = sim_run(sim, "INFO stats keyspace");
+    expect_within(info, "expired_keys:3\r\nexpired_keys_active:2\r\n");
+    expect_within(info, "expired_subkeys:4\r\nexpired_subkeys_active:3\r\n");
+    expect_within(info, "keys=1,expires=1,avg_ttl=100,");
+}
+
 static void an_idle_engine_sleeps_until_the_next_deadline(void **state)
 {
     struct sim *sim = *state;
@@ -152,6 +176,8 @@ static void an_overflowing_ttl_changes_nothing(void **state)
 SUITE(expiry, SIM_TEST(a_key_lives_through_its_last_millisecond),
       SIM_TEST(last_field_expiring_removes_the_key),
       SIM_TEST(a_backlog_goes_in_deadline_order_across_databases),
+      SIM_TEST(the_fields_of_one_hash_wait_their_turn_in_a_backlog),
+      SIM_TEST(info_tells_expiry_on_access_from_expiry_on_time),
       SIM_TEST(an_idle_engine_sleeps_until_the_next_deadline),
       SIM_TEST(deadlines_past_the_index_read_back_exactly),
       SIM_TEST(a_clock_that_steps_back_fires_nothing_early), SIM_TEST(deadlines_follow_their_keys),
