@@ -4,11 +4,14 @@
 #include "os/system.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sodium/core.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+enum { OWN_DESCRIPTORS = 32 };
 
 static int refuse(const char *action, const char *path)
 {
@@ -16,14 +19,29 @@ static int refuse(const char *action, const char *path)
     return EXIT_FAILURE;
 }
 
-/* The usual soft limit of 1,024 is far below maxclients. */
-static void allow_many_sockets(void)
+/* A socket must not take the number of a standard stream that was closed, and so get the log. */
+static void fill_standard_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", O_RDWR);
+}
+
+/* The usual soft limit of 1,024 is far below maxclients. Past the hard one, a client would be cut
+ * off with no word of why. */
+static void allow_many_sockets(struct engine *engine)
 {
     struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    if (getrlimit(RLIMIT_NOFILE, &limit))
+        return;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(RLIMIT_NOFILE, &limit);
+    if (limit.rlim_max >= (rlim_t)engine->settings.maxclients + OWN_DESCRIPTORS)
+        return;
+    int room = (int)limit.rlim_max - OWN_DESCRIPTORS;
+    engine->settings.maxclients = room > 1 ? room : 1;
+    engine_log(engine, LOG_WARNING, "maxclients is lowered to %d, as 'ulimit -Hn' is %d",
+               (int)engine->settings.maxclients, (int)limit.rlim_max);
 }
 
 static int serve(struct settings *settings)
@@ -37,12 +55,14 @@ static int serve(struct settings *settings)
     if (!system_open(&system, settings->logfile))
         return refuse("open the log file", settings->logfile);
     signal(SIGPIPE, SIG_IGN);
-    allow_many_sockets();
+    /* A terminal that closes must not take the data with it. */
+    signal(SIGHUP, SIG_IGN);
 
     struct seed seed;
     randombytes_buf(&seed, sizeof seed);
     struct engine *engine = engine_new(&system.host, settings, command_families, &seed);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
+    allow_many_sockets(engine);
     bool served = loop_run(engine, &system.loop);
     engine_free(engine);
     system_close(&system);
@@ -52,6 +72,7 @@ static int serve(struct settings *settings)
 int main(int argc, char **argv)
 {
     (void)argc;
+    fill_standard_streams();
     struct settings settings;
     enum flags_outcome outcome = flags_read(argv, &settings);
     if (outcome != FLAGS_SERVE)

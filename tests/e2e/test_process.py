@@ -1,6 +1,7 @@
 """Flags, starting, stopping and sleeping."""
 
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -91,6 +92,34 @@ def test_a_signal_stops_it_cleanly_in_mid_conversation(server, connection, numbe
     connection.write(b"*2\r\n$3\r\nGET\r\n$10\r\nhal")
     server.process.send_signal(number)
     server.expect_clean_exit()
+
+
+def test_a_hangup_is_ignored(server, connection):
+    server.process.send_signal(signal.SIGHUP)
+    assert connection.call("PING") == PONG
+
+
+def launcher(binary, folder, shell_setup):
+    """A program that becomes the server after some shell commands."""
+    script = folder / "launcher"
+    script.write_text(f'#!/bin/sh\n{shell_setup}\nexec {shlex.quote(str(binary))} "$@"\n')
+    script.chmod(0o700)
+    return script
+
+
+def test_it_runs_with_its_standard_streams_closed(start, binary, tmp_path):
+    server = start(program=launcher(binary, tmp_path, "exec <&- >&- 2>&-"))
+    assert server.connect().call("PING") == PONG
+
+
+def test_running_out_of_descriptors_is_explained(start, binary, tmp_path):
+    server = start(program=launcher(binary, tmp_path, "ulimit -n 64"))
+    assert "maxclients is lowered to 32" in server.log.read_text()
+    admitted = [server.connect() for _ in range(32)]
+    for _ in range(64):
+        [refusal] = server.connect().read_until_closed()
+        assert refusal.value == b"ERR max number of clients reached"
+    assert all(connection.call("PING") == PONG for connection in admitted)
 
 
 @pytest.mark.parametrize("options", [[], ["NOSAVE"], ["nosave", "now", "force"]])
