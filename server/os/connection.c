@@ -3,6 +3,17 @@
 #include "base/memory.h"
 #include "os/address.h"
 
+/* Output behind a full socket is queued in pieces of this size. One growing buffer would be copied
+ * as it grew, and kept whole until its last byte was sent. */
+enum { PARCEL_BYTES = 1024 * 1024 };
+
+/* Output that the socket could not take at once. */
+struct parcel {
+    uv_write_t write;
+    struct buffer buffer;
+    size_t unsent;
+};
+
 struct connection {
     union {
         uv_handle_t handle;
@@ -12,15 +23,11 @@ struct connection {
     struct client *client; /* NULL once closing */
     struct network *network;
     bool reading;
-    struct buffer sending; /* output that the socket could not take at once */
-    uv_write_t write;
 };
 
 static void on_closed(uv_handle_t *handle)
 {
-    struct connection *connection = handle->data;
-    buffer_free(&connection->sending);
-    mem_free(connection);
+    mem_free(handle->data);
 }
 
 void connection_close(struct client *client)
@@ -62,13 +69,27 @@ static void on_read(uv_stream_t *stream, ssize_t size, const uv_buf_t *space)
 
 static void on_written(uv_write_t *write, int status)
 {
-    struct connection *connection = write->handle->data;
-    struct client *client = connection->client;
-    if (!client)
-        return;
-    buffer_free(&connection->sending);
-    client_note_sent(client, status ? 0 : client->in_flight, 0);
-    client_set_pending(client);
+    struct parcel *parcel = (struct parcel *)write;
+    struct client *client = ((struct connection *)write->handle->data)->client;
+    if (client) {
+        client_note_sent(client, status ? 0 : parcel->unsent, client->in_flight - parcel->unsent);
+        client_set_pending(client);
+    }
+    buffer_free(&parcel->buffer);
+    mem_free(parcel);
+}
+
+/* Takes over `output`, of which `rest` is still to be sent, unless it returns false. */
+static bool queue_output(struct connection *connection, struct buffer *output, uv_buf_t rest)
+{
+    struct parcel *parcel = mem_alloc(sizeof *parcel);
+    *parcel = (struct parcel){.buffer = *output, .unsent = rest.len};
+    if (uv_write(&parcel->write, &connection->stream, &rest, 1, on_written)) {
+        mem_free(parcel);
+        return false;
+    }
+    *output = (struct buffer){0};
+    return true;
 }
 
 /* Output that cannot be delivered is let go, and the client's input still runs: a program may
@@ -82,20 +103,16 @@ static void send_output(struct connection *connection)
     size_t sent = result > 0 ? (size_t)result : 0;
     rest.base += sent;
     rest.len -= sent;
-    if (rest.len && (result >= 0 || result == UV_EAGAIN) &&
-        uv_write(&connection->write, &connection->stream, &rest, 1, on_written) == 0) {
-        connection->sending = *output;
-        *output = (struct buffer){0};
-        client_note_sent(client, sent, rest.len);
-    } else {
-        buffer_clear(output);
-        client_note_sent(client, sent, 0);
-    }
+    bool queued =
+        rest.len && (result >= 0 || result == UV_EAGAIN) && queue_output(connection, output, rest);
+    buffer_clear(output);
+    client_note_sent(client, sent, client->in_flight + (queued ? rest.len : 0));
 }
 
 void connection_serve(struct client *client)
 {
-    if (client->state != CLIENT_DROPPED && client->output.buffer.len && !client->in_flight)
+    size_t least = client->in_flight ? PARCEL_BYTES : 1;
+    if (client->state != CLIENT_DROPPED && client->output.buffer.len >= least)
         send_output(client->connection);
     if (client->state == CLIENT_DROPPED || (client->state == CLIENT_CLOSING && !client->in_flight))
         connection_close(client);

@@ -171,6 +171,17 @@ def test_a_slow_reader_holds_nobody_up_and_misses_nothing(server, connection):
         assert connection.read().value == progress
 
 
+def test_what_a_slow_subscriber_has_read_no_longer_counts_against_it(connection, client):
+    assert connection.call("SUBSCRIBE", "news").plain()[0] == b"subscribe"
+    connection.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, MEGABYTE // 4)
+    for number in range(256):
+        assert client.publish("news", bytes([number]) * (MEGABYTE // 4)) == 1
+    for number in range(256):
+        assert connection.read().plain()[2].count(number) == MEGABYTE // 4
+        if number == 192:
+            assert max(int(entry["omem"]) for entry in client.client_list()) < 32 * MEGABYTE
+
+
 def test_clients_that_vanish_with_replies_pending_are_forgotten(server, client):
     client.set("big", b"x" * MEGABYTE)
     for _ in range(10):
