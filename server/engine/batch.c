@@ -3,7 +3,12 @@
 #include "base/hints.h"
 #include "engine/dispatch.h"
 
-enum { BATCH_REQUESTS = 32, BATCH_PROBES = 32, BUSY_BATCHES = 32 };
+enum {
+    BATCH_REQUESTS = 32,
+    BATCH_PROBES = 32,
+    BATCH_WORDS = 512, /* bounds what is parsed again when a batch stops early */
+    BUSY_BATCHES = 32,
+};
 
 struct request {
     struct client *client;
@@ -21,7 +26,7 @@ struct batch {
 
 static bool has_room(const struct batch *batch, const struct word_list *words)
 {
-    return batch->count < BATCH_REQUESTS && word_list_has_room(words);
+    return batch->count < BATCH_REQUESTS && words->count < BATCH_WORDS && word_list_has_room(words);
 }
 
 /* A client whose input has ended gets a last, incomplete request, which closes it. */
@@ -95,7 +100,19 @@ static size_t prepare(struct batch *batch, const struct word_list *words)
     return end;
 }
 
-FLATTEN bool batch_run(struct engine *engine)
+/* Gives back the requests that have not run. Their clients go next, but for the one just served. */
+static NOINLINE void stop_early(struct batch *batch)
+{
+    const struct client *latest = batch->requests[batch->served - 1].client;
+    while (batch->count > batch->served) {
+        struct client *client = batch->requests[--batch->count].client;
+        client_postpone(client);
+        if (client != latest)
+            client_put_first(client);
+    }
+}
+
+FLATTEN bool batch_run(struct engine *engine, uint64_t budget_us)
 {
     if (TAILQ_EMPTY(&engine->runnable) || engine->shutting_down)
         return false;
@@ -106,10 +123,14 @@ FLATTEN bool batch_run(struct engine *engine)
     while (!TAILQ_EMPTY(&engine->runnable) && has_room(&batch, &engine->words))
         gather(&batch, TAILQ_FIRST(&engine->runnable));
 
+    uint64_t start_us = engine->now_us;
     for (size_t prepared = 0; batch.served < batch.count && !engine->shutting_down;) {
         if (batch.served == prepared)
             prepared = prepare(&batch, &engine->words);
         serve(&batch.requests[batch.served++]);
+        /* Any command that may be slow is timed, which moves the clock. */
+        if (engine->now_us - start_us >= budget_us)
+            stop_early(&batch);
     }
     word_list_clear(&engine->words);
     buffer_free(&batch.pinned_input);
@@ -122,9 +143,7 @@ FLATTEN bool batch_run(struct engine *engine)
 static void isolate_running_request(struct batch *batch)
 {
     struct client *client = batch->requests[batch->served - 1].client;
-    for (size_t i = batch->served; i < batch->count; i++)
-        client_postpone(batch->requests[i].client);
-    batch->count = batch->served;
+    stop_early(batch);
     batch->pinned_input = client->input;
     client->input = (struct buffer){0};
     buffer_append(&client->input, buffer_bytes(&batch->pinned_input));
@@ -144,7 +163,7 @@ void batch_serve_others(struct engine *engine, bool answer)
     client_hold(client, HELD_BUSY);
 
     engine->host->exchange(engine->host);
-    for (int i = 0; answer && i < BUSY_BATCHES && batch_run(engine); i++)
+    for (int i = 0; answer && i < BUSY_BATCHES && batch_run(engine, SLICE_US); i++)
         continue;
 
     client_release(client, HELD_BUSY);

@@ -115,6 +115,14 @@ NOINLINE void client_postpone(struct client *client)
     client_set_runnable(client, true);
 }
 
+void client_put_first(struct client *client)
+{
+    if (!client->is_runnable)
+        return;
+    TAILQ_REMOVE(&client->engine->runnable, client, runnable_link);
+    TAILQ_INSERT_HEAD(&client->engine->runnable, client, runnable_link);
+}
+
 /* Whoever has hung up must not be handed a job from a queue, nor write when a pause ends. */
 static void close_if_waiting_in_vain(struct client *client)
 {
@@ -219,14 +227,16 @@ void client_end_input(struct client *client)
 
 bool client_wants_input(const struct client *client)
 {
-    bool mid_request = client->progress.offset;
-    return !client->input_ended &&
-           (mid_request || !client->is_runnable || waiting_input(client) <= PLENTY_OF_INPUT);
+    size_t unparsed = waiting_input(client) - client->progress.arrived;
+    return !client->input_ended && (!client->is_runnable || unparsed <= PLENTY_OF_INPUT);
 }
 
 bool client_is_congested(const struct client *client)
 {
-    return waiting_output(client) > CONGESTED_OUTPUT;
+    size_t waiting = waiting_output(client);
+    /* A listener's messages keep coming, so it must be free to turn them off. */
+    return waiting > CONGESTED_OUTPUT &&
+           (!(client->subscriber.total || client->is_monitor) || waiting > PUSH_OUTPUT_LIMIT);
 }
 
 void client_note_sent(struct client *client, size_t sent, size_t in_flight)

@@ -99,6 +99,8 @@ bool client_check_input(struct client *client, size_t more);
 /* Takes the client out of the running batch: its other requests there will be parsed again. */
 void client_postpone(struct client *client);
 void client_set_runnable(struct client *client, bool runnable);
+/* Moves it to the front of the runnable clients, if it is one. */
+void client_put_first(struct client *client);
 void client_set_pending(struct client *client);
 void client_close(struct client *client, enum client_state how);
 /* Whether so much output awaits it that its next request should too. */

@@ -6,7 +6,6 @@
 #include "store/expiry.h"
 
 enum {
-    SLICE_US = 250,
     /* Behind for this long, background work is losing to the clients that make it. */
     OVERDUE_US = US_PER_SECOND,
     OVERDUE_PERCENT = 80,
@@ -35,6 +34,17 @@ static bool work(struct engine *engine, bool (*step)(struct engine *), uint64_t 
     return true;
 }
 
+static uint64_t client_budget(const struct engine *engine)
+{
+    uint64_t percent = background_percent(engine);
+    return engine->behind_since_us ? SLICE_US * (100 - percent) / percent : SLICE_US;
+}
+
+static bool client_step(struct engine *engine)
+{
+    return batch_run(engine, client_budget(engine));
+}
+
 static bool expire_step(struct engine *engine)
 {
     bool worked = !engine->expires_on_access_only && expiry_step(&engine->store);
@@ -48,8 +58,9 @@ static bool bury_step(struct engine *engine)
     return graveyard_step(&engine->store.graveyard);
 }
 
-static uint64_t background_budget(const struct engine *engine, uint64_t percent)
+static uint64_t background_budget(const struct engine *engine)
 {
+    uint64_t percent = background_percent(engine);
     uint64_t clients_us = engine_elapsed_us(engine, engine->slice_end_us);
     uint64_t budget_us = min_u64(clients_us * percent / (100 - percent), SLICE_US);
     /* Slow commands make long turns, and only longer slices keep up with those. */
@@ -79,11 +90,9 @@ void engine_turn(struct engine *engine)
     rates_note(&engine->stats.rates, engine->now_us, traffic_of(&engine->stats));
     if (engine->pause.scope && engine->store.now > engine->pause.until)
         pause_end(engine);
-    uint64_t percent = background_percent(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
-    work(engine, batch_run,
-         engine->behind_since_us ? SLICE_US * (100 - percent) / percent : SLICE_US);
-    run_background(engine, idle ? SLICE_US : background_budget(engine, percent));
+    work(engine, client_step, client_budget(engine));
+    run_background(engine, idle ? SLICE_US : background_budget(engine));
 }
 
 uint64_t engine_wake_time(const struct engine *engine)

@@ -175,6 +175,8 @@ static NOINLINE void parse_any(struct bytes input, size_t max_word_len,
         list->count = count;
     if (parsed->status != PARSE_INCOMPLETE)
         *progress = (struct parse_progress){0};
+    else if (progress->offset)
+        progress->arrived = input.len;
 }
 
 /* ---- A short cut for the usual request: whole, well formed, and with no long word. ---- */

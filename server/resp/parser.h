@@ -16,6 +16,7 @@ struct word_list {
  * the request arrives. All zeroes at the start of a request. */
 struct parse_progress {
     size_t offset, words_left;
+    size_t arrived; /* how much of it there was */
 };
 
 enum parse_status { PARSE_DONE, PARSE_INCOMPLETE, PARSE_MALFORMED };

@@ -103,6 +103,8 @@ void sim_advance_to(struct sim *sim, uint64_t ms)
         engine_turn(sim->engine);
     }
     sim->now_us = max_u64(sim->now_us, end_us);
+    /* Any request brings a turn, so one that was not asked for must find nothing to do. */
+    engine_turn(sim->engine);
 }
 
 __attribute__((format(printf, 2, 0))) static void send_line(struct client *client,
@@ -130,7 +132,7 @@ void sim_serve(struct sim *sim)
 {
     do
         engine_tick(sim->engine);
-    while (batch_run(sim->engine));
+    while (batch_run(sim->engine, SLICE_US));
 }
 
 static struct bytes take(struct bytes *input, size_t len)

@@ -37,10 +37,50 @@ static void a_mass_expiry_goes_in_slices_and_clients_are_served_between(void **s
     assert_int_equal(expired_keys(sim), CROWD);
 }
 
+static void the_members_of_one_collection_go_in_slices_too(void **state)
+{
+    struct sim *sim = *state;
+    load(sim, "HSETEX big PXAT 2000 FIELDS 1 f", " v");
+    sim_set_clock(sim, 2001);
+    sim->us_a_reading = STEP_US;
+    engine_turn(sim->engine);
+    assert_in_range(sim->engine->store.stats.expired_members, 1, CROWD / 10);
+}
+
+/* Expiry's share, in percent, of two turns in which a client sends commands of `command_us`. */
+static uint64_t share_beside_commands(int command_us, uint64_t behind_for_us)
+{
+    struct sim *sim = sim_new(1);
+    sim->engine->settings.debug_access = DEBUG_FOR_ALL;
+    load_dead_keys(sim);
+    sim->us_a_reading = 5;
+    engine_turn(sim->engine);
+    sim->engine->behind_since_us -= behind_for_us;
+    for (int i = 0; i < 100; i++)
+        sim_send(sim->client, "DEBUG SLEEP 0.%06d", command_us);
+    uint64_t start_us = sim->now_us, before_us = sim->engine->stats.expiry_us;
+    engine_turn(sim->engine);
+    engine_turn(sim->engine);
+    uint64_t share = 100 * (sim->engine->stats.expiry_us - before_us) / (sim->now_us - start_us);
+    sim_free(sim);
+    return share;
+}
+
+static void a_backlog_that_lasts_gets_more_of_the_time(void **state)
+{
+    (void)state;
+    assert_in_range(share_beside_commands(20, 0), 40, 55);
+    assert_in_range(share_beside_commands(20, US_PER_SECOND), 70, 85);
+    assert_in_range(share_beside_commands(500, 0), 25, 40);
+    assert_in_range(share_beside_commands(500, US_PER_SECOND), 45, 55);
+}
+
 static uint64_t requests_served_during_a_backlog(const char *effort)
 {
     struct sim *sim = sim_new(1);
     sim_run(sim, "CONFIG SET active-expire-effort %s", effort);
+    /* A command's first calls are all timed, which on this clock makes them slow. */
+    load(sim, "PING ", "");
     load_dead_keys(sim);
     sim->us_a_reading = 10;
     uint64_t before = sim->engine->stats.commands;
@@ -72,7 +112,8 @@ static void a_write_waits_for_its_keys_backlog_and_reads_do_not(void **state)
 
     sim_send(writer, "HSET big f1 new\nPTTL big");
     sim_send(sim->client, "HLEN big\nEXISTS big\nHGET big f19999\nDBSIZE");
-    engine_turn(sim->engine);
+    for (int turn = 0; turn < 3; turn++)
+        engine_turn(sim->engine);
     expect_output(sim, sim->client, ":0 :0 nil :0");
     expect_output(sim, writer, "");
 
@@ -125,6 +166,52 @@ static void a_client_that_does_not_read_is_held_back_and_then_finishes(void **st
     expect_reply_as(sim, other, "GET served", "\"20\"");
 }
 
+static void slow_commands_in_a_pipeline_hold_up_neither_expiry_nor_others(void **state)
+{
+    struct sim *sim = *state;
+    struct client *other = sim_connect(sim);
+    sim_listen(sim, "x");
+    sim_run(sim, "SET k v PX 1");
+    sim->us_a_reading = US_PER_MS;
+    sim_send(sim->client, "KEYS a\nKEYS b\nKEYS c\nINCR n");
+    sim_send(other, "INCR n\nPING");
+    engine_turn(sim->engine);
+    expect_output(sim, sim->client, "[]");
+    expect_events(sim, "expired k");
+    engine_turn(sim->engine);
+    expect_output(sim, other, ":1");
+    sim_advance_to(sim, 2000);
+    expect_output(sim, sim->client, "[] [] :2");
+    expect_output(sim, other, "+PONG");
+}
+
+static void reading_pauses_for_a_pipeline_but_not_for_one_long_request(void **state)
+{
+    struct sim *sim = *state;
+    struct client *client = sim->client;
+    sim_send(client, "*2\r\n$4\r\nECHO\r\n$1000000\r\n%0899998d", 0);
+    sim_serve(sim);
+    sim_send(client, "%0100000d", 0);
+    assert_true(client_wants_input(client));
+    for (int i = 0; i < 30; i++)
+        sim_send(client, "SET k %010000d", 0);
+    assert_false(client_wants_input(client));
+    sim_serve(sim);
+    assert_true(client_wants_input(client));
+}
+
+static void a_subscriber_that_is_far_behind_can_still_leave(void **state)
+{
+    struct sim *sim = *state;
+    struct client *subscriber = sim_connect(sim);
+    sim_run_as(sim, subscriber, "SUBSCRIBE news");
+    for (int i = 0; i < 100; i++)
+        sim_run(sim, "PUBLISH news %060000d", 0);
+    sim_send(subscriber, "PING\nUNSUBSCRIBE");
+    sim_serve(sim);
+    expect_reply(sim, "PUBLISH news more", ":0");
+}
+
 static void a_stranger_is_refused_unless_protected_mode_is_off(void **state)
 {
     struct sim *sim = *state;
@@ -137,9 +224,14 @@ static void a_stranger_is_refused_unless_protected_mode_is_off(void **state)
 }
 
 SUITE(turn, SIM_TEST(a_mass_expiry_goes_in_slices_and_clients_are_served_between),
+      SIM_TEST(the_members_of_one_collection_go_in_slices_too),
+      cmocka_unit_test(a_backlog_that_lasts_gets_more_of_the_time),
       cmocka_unit_test(effort_sets_the_share_of_expiry_on_a_busy_server),
       SIM_TEST(a_write_waits_for_its_keys_backlog_and_reads_do_not),
       SIM_TEST(counts_wait_for_many_dead_collections_and_stay_exact),
       SIM_TEST(flushed_data_is_gone_at_once_and_freed_in_slices),
       SIM_TEST(a_client_that_does_not_read_is_held_back_and_then_finishes),
+      SIM_TEST(slow_commands_in_a_pipeline_hold_up_neither_expiry_nor_others),
+      SIM_TEST(reading_pauses_for_a_pipeline_but_not_for_one_long_request),
+      SIM_TEST(a_subscriber_that_is_far_behind_can_still_leave),
       SIM_TEST(a_stranger_is_refused_unless_protected_mode_is_off))
