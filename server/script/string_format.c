@@ -4,8 +4,14 @@
 #include "script/values.h"
 
 #include <ctype.h>
+#include <stdio.h>
 
-enum { FLAGS_MAX = 5, SPEC_MAX = sizeof "%-+ #099.99lld", WHOLE_FROM = 100 };
+enum {
+    FLAGS_MAX = 5,
+    SPEC_MAX = sizeof "%-+ #099.99lld",
+    PRINTED_MAX = 512, /* holds 1e308 with 99 decimals */
+    WHOLE_FROM = 100,  /* no width pads a string this long */
+};
 
 static const char *pass_two_digits(const char *at)
 {
@@ -36,15 +42,15 @@ static void append_printed(struct buffer *out, const struct bytes *options, int 
     end = stpcpy(end, strchr("diouxX", letter) ? "ll" : "");
     end[0] = (char)letter;
     end[1] = '\0';
-    size_t start = out->len;
+    char *text = buffer_reserve(out, PRINTED_MAX);
     va_list value;
     va_start(value, letter);
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wformat-nonliteral"
-    buffer_vprintf(out, spec, value);
+    vsnprintf(text, PRINTED_MAX, spec, value);
 #pragma GCC diagnostic pop
     va_end(value);
-    out->len = start + strlen(out->data + start);
+    out->len += strlen(text);
 }
 
 static void append_quoted(struct buffer *out, struct bytes text)
