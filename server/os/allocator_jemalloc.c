@@ -4,7 +4,15 @@
 #include <stdint.h>
 
 /* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it. */
-const char *malloc_conf = "background_thread:true,narenas:1";
+const char *malloc_conf = "background_thread:true,narenas:1,oversize_threshold:0";
+
+/* Whoever frees an oversize block returns its pages there and then. The first arena is made before
+ * the option above is applied, and has to be told too. */
+void allocator_start(void)
+{
+    size_t never = SIZE_MAX;
+    mallctl("arena.0.oversize_threshold", NULL, NULL, &never, sizeof never);
+}
 
 size_t allocator_used_bytes(void)
 {

@@ -1,4 +1,5 @@
 #include "commands/families.h"
+#include "os/allocator.h"
 #include "os/flags.h"
 #include "os/loop.h"
 #include "os/system.h"
@@ -73,6 +74,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     fill_standard_streams();
+    allocator_start();
     struct settings settings;
     enum flags_outcome outcome = flags_read(argv, &settings);
     if (outcome != FLAGS_SERVE)
