@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "snapshot/blob.h"
 #include "snapshot/types.h"
-#include "store/members.h"
+#include "store/loader.h"
 #include "store/score.h"
 
 #include <math.h>
@@ -47,7 +47,7 @@ static const struct layout valkey_timed_hash = {TYPE_HASH, NO_BLOB, TRAILING};
 struct reader {
     struct source *source;
     struct layout layout;
-    struct key *draft;
+    struct loader *loader;
     struct buffer name_space, value_space;
     char score_space[SCORE_SIZE_MAX];
 };
@@ -95,8 +95,7 @@ static double read_score(struct source *source, bool is_text)
 static void add(struct reader *reader, struct bytes name, struct bytes value, uint64_t deadline)
 {
     if (!reader->source->failed)
-        source_require(reader->source,
-                       members_put(reader->draft, reader->layout.type, name, value, deadline));
+        source_require(reader->source, loader_add(reader->loader, name, value, deadline));
 }
 
 static void read_member(struct reader *reader, uint64_t base)
@@ -140,15 +139,18 @@ void rdb_members_read(struct source *source, uint8_t type, unsigned version, str
     if (!source_require(source, type < COUNT_OF(layouts) && layouts[type].type))
         return;
     bool is_valkeys = type == RDB_TIMED_HASH_EARLY && version == RDB_VALKEY_9;
-    struct reader reader = {source, is_valkeys ? valkey_timed_hash : layouts[type], draft};
+    struct loader loader;
+    struct reader reader = {source, is_valkeys ? valkey_timed_hash : layouts[type], &loader};
     if (type >= RDB_TIMED_SET && source_byte(source) != RDB_OWN_FORMAT)
         source_refuse(source, "member deadlines in a later format");
     uint64_t base = reader.layout.deadlines == BASED ? source_unsigned(source, sizeof base) : 1;
+    size_t count = reader.layout.blob == NO_BLOB ? source_count(source) : 0;
+    loader_start(&loader, draft, reader.layout.type, count);
+    for (; count && !source->failed; count--)
+        read_member(&reader, base);
     if (reader.layout.blob != NO_BLOB)
         read_blob(&reader);
-    else
-        for (size_t left = source_count(source); left && !source->failed; left--)
-            read_member(&reader, base);
+    loader_end(&loader);
     buffer_free(&reader.name_space);
     buffer_free(&reader.value_space);
 }

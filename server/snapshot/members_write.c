@@ -52,9 +52,8 @@ void rdb_members_write(struct sink *sink, const struct key *key, struct value_pl
     size_t count = members_count(key);
     sink_length(sink, count);
     struct walk walk = {key, plan.earliest, sink};
-    /* From the highest score down, so that each goes in at the front. */
     if (key_type(key) == TYPE_ZSET)
-        ranks_walk(key, (struct rank_range){0, count}, true, write_member, &walk);
+        ranks_walk(key, (struct rank_range){0, count}, false, write_member, &walk);
     else
         members_walk(key, write_member, &walk);
 }

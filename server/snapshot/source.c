@@ -14,14 +14,6 @@ void source_refuse(struct source *source, const char *unsupported)
     source_require(source, false);
 }
 
-uint64_t source_unsigned(struct source *source, size_t size)
-{
-    struct bytes taken = source_take(source, size);
-    uint64_t value = 0;
-    memcpy(&value, taken.data, taken.len);
-    return value;
-}
-
 int64_t source_signed(struct source *source, size_t size)
 {
     size_t spare = 64 - 8 * size;

@@ -39,7 +39,15 @@ static inline uint8_t source_byte(struct source *source)
 }
 
 /* Integers of 1 to 8 bytes. The first two are little-endian. */
-uint64_t source_unsigned(struct source *source, size_t size);
+static inline uint64_t source_unsigned(struct source *source, size_t size)
+{
+    struct bytes taken = source_take(source, size);
+    uint64_t value = 0;
+    if (taken.len)
+        memcpy(&value, taken.data, size);
+    return value;
+}
+
 int64_t source_signed(struct source *source, size_t size);
 uint64_t source_big_endian(struct source *source, size_t size);
 

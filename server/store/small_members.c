@@ -264,6 +264,16 @@ char *small_write(char *record, struct bytes name, struct bytes value)
     return mempcpy(mempcpy(record + HEAD_SIZE, name.data, name.len), value.data, value.len);
 }
 
+void small_append(struct buffer *records, struct bytes name, struct bytes value)
+{
+    small_write(buffer_extend(records, HEAD_SIZE + name.len + value.len), name, value);
+}
+
+struct member small_read(char *record)
+{
+    return record_member_at(record);
+}
+
 /* The first of the other records that belongs after this one, or their end. */
 static char *successor_of(const struct entry *entry, char *record)
 {

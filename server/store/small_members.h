@@ -55,3 +55,6 @@ size_t small_remove_if(struct key *key, member_test *should_go, void *context);
 struct entry *small_build(struct bytes key_name, size_t count, size_t text_size, bool is_numeric,
                           char **first);
 char *small_write(char *record, struct bytes name, struct bytes value);
+/* For records that are gathered first, and copied there together. */
+void small_append(struct buffer *records, struct bytes name, struct bytes value);
+struct member small_read(char *record);

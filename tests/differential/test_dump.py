@@ -22,6 +22,8 @@ NOISE = random.Random(1).randbytes(max(SIZES))
 SHORT = [*INTEGERS, 0, "007", "-0", "1.5", "", b"\0\xff"]
 LONG = [*SHORT, *(NOISE[:size] for size in SIZES[1:]), *("z" * size for size in SIZES[1:])]
 MANY = [f"m{number}" for number in range(3000)]
+# The counts at which a collection changes its form.
+EDGES = [128, 129, 512, 513]
 SCORES = ["-inf", "inf", 0, -1, 0.1, 2**31, 2**53, 1e308, 5e-324, -2.5e-7]
 
 
@@ -64,6 +66,13 @@ VALUES = {
         for size, words in {"short": SHORT, "long": LONG, "many": MANY}.items()
     },
     **{f"intset, {bits}": [["SADD", "k", -(2**bits), 0, 2**bits - 1]] for bits in (15, 31, 63)},
+    **{
+        f"{kind}, {n}": COLLECTIONS[kind](MANY[:n])
+        for kind in ("set", "zset", "hash")
+        for n in EDGES
+    },
+    **{f"integers, {n}": [["SADD", "k", *range(-9, n - 9)]] for n in EDGES},
+    "hash, heavy": hash_of([f"{number:0120}" for number in range(512)]),
     "stream, emptied": [["XADD", "k", "MAXLEN", 0, "5-5", "f", "v"]],
     "stream, wide": [["XADD", "k", "1-1", *MANY * 24]],
 }
@@ -84,6 +93,7 @@ UNSOUND = {
     "empty intset": seal(11, intset()),
     "empty listpack": seal(16, listpack()),
     "only empty nodes": seal(18, length(1), length(2), listpack()),
+    "repeated among many": seal(2, length(600), strings(*[b"a"] * 600)),
     "huge count": seal(2, length(2**60), string(b"a")),
     "huge expansion": seal(0, b"\xc3", length(2), length(2**31 - 1), b"\0a"),
     "short expansion": seal(0, b"\xc3", length(2), length(5), b"\0a"),
@@ -166,7 +176,9 @@ def test_a_collection_travels_every_way(connections, name):
     ours, redis, valkey = connections
     for connection in connections:
         run(connection, VALUES[name])
+    form = ours.call("OBJECT", "ENCODING", "k")
     expect_to_travel(ours, ours)
+    assert ours.call("OBJECT", "ENCODING", "k") == form
     expect_to_travel(redis, ours, redis)
     expect_to_travel(valkey, ours, redis if name.startswith("timed") else valkey)
 

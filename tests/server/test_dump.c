@@ -132,7 +132,7 @@ static void use_mutant(struct sim *sim)
     struct buffer again = dump(sim, "k");
     assert_string_equal(restore(sim, "k 0", &again, "REPLACE"), "+OK");
     buffer_free(&again);
-    sim_run(sim, "HGETALL k\nSMEMBERS k\nZRANGE k 0 -1 WITHSCORES\nLRANGE k 0 -1\n"
+    sim_run(sim, "HGETALL k\nSMEMBERS k\nSADD k 5\nZRANGE k 0 -1 WITHSCORES\nLRANGE k 0 -1\n"
                  "XINFO STREAM k FULL\nXINFO CONSUMERS k g\nXPENDING k g - + 9\n"
                  "XREADGROUP GROUP g c STREAMS k >\nXAUTOCLAIM k g d 0 0\nXADD k * f v");
 }
@@ -167,6 +167,9 @@ static void damage_to_our_payloads_is_refused_or_harmless(void **state)
     static const char *const makers[] = {
         "SETRANGE v 300 abcabcabc",
         "RPUSH v a 1 -200 70000 9000000000 \"\"",
+        "SADD v -3 1 20 300",
+        "ZADD v 1 a 1 b 2.5 c",
+        "HSET v a 1 b x c 300",
         "SADDEX v PX 500 MEMBERS 2 a b\nSADD v 3",
         "ZADDEX v PX 500 MEMBERS 2 1.5 a inf b\nZADD v 3 c",
         "HSETEX v PX 500 FIELDS 2 a 1 b x\nHSET v c 300",
