@@ -2,6 +2,7 @@
 
 #include "snapshot/format.h"
 
+#include <assert.h>
 #include <lzf.h>
 
 /* LZF's longest back reference takes 3 bytes and stands for 264. */
@@ -16,6 +17,7 @@ void source_refuse(struct source *source, const char *unsupported)
 
 int64_t source_signed(struct source *source, size_t size)
 {
+    assert(size >= 1 && size <= sizeof(int64_t));
     size_t spare = 64 - 8 * size;
     return (int64_t)(source_unsigned(source, size) << spare) >> spare;
 }
