@@ -8,11 +8,25 @@
 enum {
     RESORT_MAX = 64,     /* a larger leaf that adds keep stirring is burst, not sorted again */
     CLOCK_INTERVAL = 16, /* items between two readings of the budget's clock */
+    CACHE_LINE = 64,
+    PREFETCH_BYTES_MAX = 1024, /* beyond these, the hardware keeps ahead of a scan by itself */
 };
 
-/* Turns a leaf into an ordered bucket or a node. */
-static void refine(ebuckets *eb, struct ref *leaf)
+/* Starts to fetch the block that comes to the front next, so that its turn begins with no wait. */
+static ALWAYS_INLINE void prefetch_second_child(const struct ref *parent)
 {
+    uint32_t occupied = parent->node->occupied;
+    const struct ref *next = first_child(parent, occupied & (occupied - 1));
+    size_t bytes = is_leaf(next) ? leaf_bytes(next) : sizeof(struct node);
+    for (size_t at = 0; at < bytes && at < PREFETCH_BYTES_MAX; at += CACHE_LINE)
+        __builtin_prefetch((const char *)next->block + at);
+}
+
+/* Turns a leaf into an ordered bucket or a node. */
+static void refine(ebuckets *eb, const struct ref *parent, struct ref *leaf)
+{
+    if (parent)
+        prefetch_second_child(parent);
     if (leaf->kind != STIRRED || leaf->count <= RESORT_MAX || !eb_burst(eb, leaf))
         eb_leaf_sort(type_of(eb), leaf);
 }
@@ -27,8 +41,8 @@ static inline uint64_t first_deadline(const ebuckets *eb, const struct ref *buck
 /* Finds and orders the earliest bucket, adding `delta` to the count of each node above it. */
 static ALWAYS_INLINE struct ref *front(ebuckets *eb, int delta)
 {
-    for (struct ref *ref = &eb->root;; refine(eb, ref)) {
-        for (; ref->kind == NODE; ref = first_child(ref, ref->node->occupied))
+    for (struct ref *parent = NULL, *ref = &eb->root;; refine(eb, parent, ref)) {
+        for (; ref->kind == NODE; parent = ref, ref = first_child(ref, ref->node->occupied))
             ref->count += (uint32_t)delta;
         if (LIKELY(is_ordered(ref)))
             return ref;

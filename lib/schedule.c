@@ -85,11 +85,19 @@ int ebAdd(ebuckets *eb, const eItem item, uint64_t expire)
     return EB_OK;
 }
 
+/* Out of line, so that removing by offset saves no registers for the accessors' calls. */
+static NOINLINE int remove_by_accessors(ebuckets *eb, eItem item)
+{
+    return replace_word(eb, item, 0);
+}
+
 int ebRemove(ebuckets *eb, const eItem item)
 {
     if (is_walking(eb))
         return EB_BUSY;
-    return !is_null(item) && replace_word(eb, item, 0);
+    if (UNLIKELY(is_null(item)))
+        return 0;
+    return type_of(eb)->getExpireMeta ? remove_by_accessors(eb, item) : replace_word(eb, item, 0);
 }
 
 int ebMoved(ebuckets *eb, eItem item)
