@@ -26,6 +26,7 @@ TIMED_ZSETS = Load("ZADDEX {hash} PX {ttl} MEMBERS 1 {ttl} {field}", ":1")
 LEX_ZSETS = Load("ZADD {hash} 0 {field}", ":1")
 BIG_ZSET = Load("ZADD big {ttl} {key}", ":1")
 LISTS = Load("RPUSH {hash} {value}", ":")
+WHOLE_LISTS = Load("RPUSH {key}" + " {value}" * 10, ":10")
 BIG_LIST = Load("RPUSH big {value}", ":")
 STREAMS = Load("XADD {hash} * field {value}", "$")
 BIG_STREAM = Load("XADD big * field {value}", "$")
@@ -117,7 +118,8 @@ MEMORY: list[Workload] = [
     Memory("memory-fields", WHOLE_HASHES, "field with TTL, hashes of 10", 1.4, per_command=10),
     Memory("memory-grown-fields", HASHES, "the same, added one by one in random order", 1.4),
     Memory("memory-big-hash", BIG_HASH, "field with TTL, one hash", 1.5),
-    Memory("memory-lists", LISTS, "element, lists of 10", 1, has_name=False),
+    Memory("memory-lists", WHOLE_LISTS, "element, lists of 10", 1, per_command=10, has_name=False),
+    Memory("memory-grown-lists", LISTS, "the same, pushed in random order", 1, has_name=False),
     Memory("memory-big-list", BIG_LIST, "element, one list", 1, has_name=False),
     Memory("memory-streams", STREAMS, "entry, streams of 10", 1, has_name=False),
     Memory("memory-big-stream", BIG_STREAM, "entry, one stream", 1, has_name=False),

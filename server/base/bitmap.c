@@ -12,6 +12,15 @@ typedef uint64_t vector __attribute__((vector_size(64), aligned(1), may_alias));
 
 enum { VECTOR = sizeof(vector), WORD = sizeof(uint64_t), LANES = VECTOR / WORD };
 
+/* The processor's own prefetching stops at the end of each page. */
+INLINED void prefetch_ahead(const char *data, size_t at, size_t size, size_t len)
+{
+    enum { AHEAD = 4096 };
+    if (at + AHEAD + size <= len)
+        for (size_t i = 0; i < size; i += VECTOR)
+            __builtin_prefetch(data + at + AHEAD + i, 0, 2);
+}
+
 INLINED uint64_t count_vector(const vector *bits)
 {
     uint64_t count = 0;
@@ -54,6 +63,7 @@ VECTORIZED static uint64_t count_bytes(const char *data, size_t len)
     if (len >= STRIDE) {
         vector digits[DIGITS] = {0}, low, high, overflow;
         for (; at + STRIDE <= len; at += STRIDE) {
+            prefetch_ahead(data, at, STRIDE, len);
             add_eight(digits, (const vector *)(data + at), &low);
             add_eight(digits, (const vector *)(data + at + STRIDE / 2), &high);
             add_with_carry(&digits[3], &low, &high, &overflow);

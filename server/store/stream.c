@@ -182,7 +182,7 @@ void stream_append(struct key *key, stream_id id, struct field_words fields)
     stream_block_append(block, &draft);
     stream->last_id = id;
     stream->length++;
-    stream->entries_added++;
+    stream->entries_added += stream->entries_added < INT64_MAX;
     record(key, KEY_WRITTEN);
 }
 

@@ -172,6 +172,14 @@ static void idle_times_decide_claims(void **state)
                  "[[\"t\" [[\"2-0\" [\"f\" \"v\"] :65 :1] [\"1-0\" [\"f\" \"v\"] :5 :1]]]]");
 }
 
+static void counters_stay_in_range(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "XADD s 1 f v\nXSETID s 1 ENTRIESADDED 9223372036854775807\nXADD s 2 f v");
+    sim_run(sim, "XGROUP CREATE s g 0\nXREADGROUP GROUP g a COUNT 1 STREAMS s >");
+    expect_within(sim_run(sim, "XINFO GROUPS s"), ":9223372036854775806 \"lag\" :1]");
+}
+
 static void only_entries_spoil_a_watch(void **state)
 {
     struct sim *sim = *state;
@@ -202,5 +210,5 @@ static void a_huge_stream_is_compact_and_is_freed_in_the_background(void **state
 
 SUITE(stream, cmocka_unit_test(random_changes_match_an_array),
       SIM_TEST(ids_rise_whatever_the_clock_does), SIM_TEST(idle_times_decide_claims),
-      SIM_TEST(only_entries_spoil_a_watch),
+      SIM_TEST(counters_stay_in_range), SIM_TEST(only_entries_spoil_a_watch),
       SIM_TEST(a_huge_stream_is_compact_and_is_freed_in_the_background))
