@@ -211,10 +211,10 @@ static void read_idle(struct reading *reading, struct pending *pending)
         struct stream_cursor entry = stream_find(stream_of(&source->key), pending->id);
         write_delivery(reading, &entry, ms_since(pending->delivered_at, reading->now),
                        pending->deliveries);
-        *(struct pending **)buffer_extend(&chosen, sizeof pending) = pending;
+        *(struct pending **)buffer_extend(&chosen, sizeof(void *)) = pending;
         consumer_note_active(&source->key, reading->consumer);
     }
-    for (size_t at = 0; at < chosen.len; at += sizeof pending)
+    for (size_t at = 0; at < chosen.len; at += sizeof(void *))
         redeliver(reading, *(struct pending **)(chosen.data + at));
     buffer_free(&chosen);
 }

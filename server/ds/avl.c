@@ -1,5 +1,7 @@
 #include "ds/avl.h"
 
+#include <assert.h>
+
 /* A node's tilt is the side of its taller child, or LEVEL. */
 enum { LEVEL = 2, TILT_MASK = 3 };
 
@@ -48,6 +50,7 @@ static struct avl_node *rebalance(struct avl *tree, struct avl_node *node, enum 
 {
     struct avl_node *child = node->children[side];
     enum end other = other_end(side);
+    assert(child);
     if (tilt_of(child) != other) {
         bool was_level = tilt_of(child) == LEVEL;
         lift(tree, child);
@@ -56,6 +59,7 @@ static struct avl_node *rebalance(struct avl *tree, struct avl_node *node, enum 
         return child;
     }
     struct avl_node *grandchild = child->children[other];
+    assert(grandchild);
     lift(tree, grandchild);
     lift(tree, grandchild);
     set_tilt(node, tilt_of(grandchild) == side ? other : LEVEL);

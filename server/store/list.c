@@ -88,7 +88,7 @@ static struct deque *deque_for(struct key *key, struct bytes element)
     if (key->entry->large || entry_value_len(key->entry) + strip_cost(element.len) <= SMALL_MAX)
         return deque_of(key);
     struct deque *deque = deque_new(small_strip(key));
-    place_reshape(key, 0, sizeof deque);
+    place_reshape(key, 0, sizeof(void *));
     entry_set_pointer(key->entry, deque);
     key->entry->large = true;
     return deque;

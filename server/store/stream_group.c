@@ -4,6 +4,8 @@
 #include "base/number.h"
 #include "store/placement.h"
 
+#include <assert.h>
+
 enum { FREED_A_STEP = 256, SAMPLED_GROUPS = 16 };
 
 /* A command may touch thousands of pending entries, and one record serves for them all. */
@@ -104,6 +106,7 @@ struct pending *pending_younger(const struct group *group, const struct pending 
 
 static void assign(struct group *group, struct pending *pending, struct delivery delivery)
 {
+    assert(delivery.consumer);
     if (pending->consumer != delivery.consumer) {
         if (pending->consumer)
             avl_remove(&pending->consumer->pending, &pending->in_consumer);
@@ -212,7 +215,8 @@ int64_t group_lag(const struct stream *stream, const struct group *group)
         return (int64_t)stream->length;
     int64_t read =
         is_counting(stream, group) ? group->entries_read : entries_up_to(stream, group->last_id);
-    return read == UNKNOWN_COUNT ? UNKNOWN_COUNT : (int64_t)stream->entries_added - read;
+    int64_t added = (int64_t)stream->entries_added;
+    return read == UNKNOWN_COUNT || read > added ? UNKNOWN_COUNT : added - read;
 }
 
 void group_advance(struct key *key, struct group *group, stream_id id)

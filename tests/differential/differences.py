@@ -307,6 +307,13 @@ DIFFERENCES = [
         commands="xinfo xpending xclaim xautoclaim",
         blur=no_events_with_an_error,
     ),
+    Difference(
+        "The lag of a group that has read more than XSETID says was added",
+        "XADD x 1 f v; XADD x 2 f v; XADD x 3 f v; XGROUP CREATE x g 3 ENTRIESREAD 3; "
+        "XTRIM x MAXLEN 1; XSETID x 3 ENTRIESADDED 1; XINFO GROUPS x",
+        r".*'lag', \$\].*",
+        ".*'lag', :-2.*",
+    ),
     Difference("XGROUP SETID while a consumer waits"),
     # DUMP and RESTORE.
     Difference("The bytes of a DUMP", "SET k v; DUMP k", r".*v\\x0b\\x00.*", r".*v\\x0e\\x00.*"),

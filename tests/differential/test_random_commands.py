@@ -24,5 +24,5 @@ def test_random_commands_match_redis(comparison, seed, request):
 
 
 def test_long_lived_streams_match_redis(comparison, seed, request):
-    """Among all commands, few streams last long enough to fill blocks and pending lists."""
+    """Among all commands, few streams last long enough to gather groups and pending entries."""
     compare(comparison, seed, request.config.getoption("--steps") // 2, ("x", "copy"))

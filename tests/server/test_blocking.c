@@ -147,8 +147,8 @@ static void whoever_has_gone_gets_no_job(void **state)
 
     expect_reply(sim, "RPUSH q a b\nLRANGE q 0 -1\nEXISTS late", ":2 [\"b\"] :0");
     expect_output(sim, alive, "[\"q\" \"a\"]");
-    struct client *gone[] = {half_closed, killed, hasty};
-    for (size_t i = 0; i < COUNT_OF(gone); i++) {
+    struct client *gone[] = {half_closed, killed, hasty, NULL};
+    for (size_t i = 0; gone[i]; i++) {
         assert_int_not_equal(gone[i]->state, CLIENT_OPEN);
         expect_output(sim, gone[i], "");
         client_free(gone[i]);
@@ -245,10 +245,10 @@ static void every_reader_and_one_consumer_a_group_get_an_entry(void **state)
     struct client *served[] = {waiting(sim, "XREAD BLOCK 0 STREAMS s $"),
                                waiting(sim, "XREAD BLOCK 0 STREAMS absent s + $"),
                                waiting(sim, "XREADGROUP GROUP g a BLOCK 0 STREAMS s >"),
-                               waiting(sim, "XREADGROUP GROUP h a BLOCK 0 STREAMS s >")};
+                               waiting(sim, "XREADGROUP GROUP h a BLOCK 0 STREAMS s >"), NULL};
     struct client *idle = waiting(sim, "XREADGROUP GROUP g b COUNT 1 BLOCK 0 STREAMS s >");
     sim_run(sim, "XADD s 2 f new");
-    for (size_t i = 0; i < COUNT_OF(served); i++)
+    for (size_t i = 0; served[i]; i++)
         expect_output(sim, served[i], "[[\"s\" [[\"2-0\" [\"f\" \"new\"]]]]]");
 
     /* An acknowledgement does not even run its command again, which would count as being seen. */

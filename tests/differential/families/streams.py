@@ -148,6 +148,8 @@ def described(reply, words, connection):
     def field(name, value):
         if name in TIME_FIELDS:
             return roughly(value)
+        if name == b"lag" and (value.value is None or value.value < 0):
+            return None
         if name == b"pending" and value.kind == "*":
             return [timed_row(row) for row in value.value]
         if name in (b"groups", b"consumers") and value.kind == "*":
