@@ -16,10 +16,6 @@ LEFT_OUT = {
     "A key rescued in time": "the append-only log",
     "Field deadlines and values come back": "snapshots",
     "A volatile policy evicts": "eviction",
-    "A watched key": "transactions",
-    "Time stands still": "scripts",
-    "Changing a string in place": "bitmaps",
-    "Storing a set result": "sets",
 }
 
 
