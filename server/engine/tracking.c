@@ -76,7 +76,7 @@ static void notify(struct client *client, const struct bytes *key)
 
 static void notify_unless_own(struct client *client, struct bytes key, const struct client *writer)
 {
-    if (client != writer || !(client->tracker.mode & TRACK_NO_LOOP))
+    if (!(client->tracker.mode & TRACK_NO_LOOP) || client != writer)
         notify(client, &key);
 }
 

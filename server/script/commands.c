@@ -1,6 +1,7 @@
 /* EVAL and SCRIPT; and FUNCTION, for a server on which no function ever exists. */
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "engine/refusal.h"
 #include "script/cache.h"
 
 #define NO_SCRIPT "NOSCRIPT No matching script. Please use EVAL."
@@ -111,10 +112,7 @@ static enum status script_debug(struct call *call)
 static enum status function_flush(struct call *call)
 {
     if (call->argc > 3)
-        return fail(call,
-                    "ERR unknown subcommand or wrong number of arguments for '%.*s'. Try FUNCTION "
-                    "HELP.",
-                    BYTES_SHOWN(call->argv[1], ECHO_MAX));
+        return refuse_subcommand_use(call);
     return has_flush_mode(call) ? reply_ok(call)
                                 : fail(call, "ERR FUNCTION FLUSH only supports SYNC|ASYNC option");
 }

@@ -243,6 +243,12 @@ DIFFERENCES = [
         r"\+b'OK' >.*invalidate.*",
         r"\+b'OK'",
     ),
+    Difference(
+        "Consumer groups and client-side caches",
+        "HELLO 3; CLIENT TRACKING on; XADD s 1 f v; XINFO GROUPS s; XGROUP CREATE s g $",
+        r"\+b'OK' >.*invalidate.*",
+        r"\+b'OK' #.*",
+    ),
     Difference("Invalidations in BCAST mode"),
     Difference(
         "Many prefixes in CLIENT TRACKING",

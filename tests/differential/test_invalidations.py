@@ -4,6 +4,17 @@ from tests.differential.comparison import PING_MARK, read_to_mark
 from tests.differential.registry import name_of
 from tests.differential.script import random_steps
 
+# Redis sends nothing for these, though they change what a cached reply would be.
+INVALIDATE_MORE = {
+    b"swapdb",
+    b"xgroup",
+    b"xreadgroup",
+    b"xclaim",
+    b"xautoclaim",
+    b"xsetid",
+    b"xack",
+}
+
 
 def invalidated(tracker):
     """Redis sends a broadcast after the replies of the same turn, so this asks twice."""
@@ -26,6 +37,5 @@ def test_random_commands_invalidate_the_same_keys(comparison, pytestconfig):
             continue
         comparison.play(request)
         ours, theirs = map(invalidated, trackers)
-        if b"swapdb" in [words[0].lower() for words in (request.words, *request.sequel)]:
-            ours, theirs = ours - {None}, theirs - {None}
-        assert ours == theirs, str(request)
+        names = {words[0].lower() for words in (request.words, *request.sequel)}
+        assert ours >= theirs if names & INVALIDATE_MORE else ours == theirs, str(request)
