@@ -20,7 +20,7 @@ static void forget_all_keys(struct engine *engine)
 void tracking_start(struct client *client, unsigned mode, uint64_t redirect)
 {
     client->engine->tracking.client_count += !client->tracker.mode;
-    client->tracker.mode = mode | TRACK_ON;
+    client->tracker.mode = mode | TRACK_ON | (client->tracker.mode & TRACK_EXCEPTION);
     client->tracker.redirect = redirect;
 }
 

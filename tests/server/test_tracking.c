@@ -64,6 +64,9 @@ static void caching_speaks_for_one_command_or_transaction(void **state)
     sim_run(sim, "MSET a 1 b 1 c 1 d 1 e 1");
     expect_output(sim, in, INVALID("b") " " INVALID("d") " " INVALID("e"));
     expect_output(sim, out, INVALID("a") " " INVALID("c"));
+    sim_run_as(sim, in, "CLIENT CACHING YES\nCLIENT TRACKING ON OPTIN NOLOOP\nGET a");
+    sim_run(sim, "DEL a");
+    expect_output(sim, in, INVALID("a"));
 }
 
 static void a_script_reads_and_writes_as_its_caller(void **state)
