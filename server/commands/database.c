@@ -7,8 +7,9 @@
 
 static enum status dbsize(struct call *call)
 {
-    size_t keys;
-    return survey_size(call->client->db, &keys) ? reply_integer(call, (int64_t)keys) : RETRY;
+    struct census census;
+    return survey_census(call->client->db, &census) ? reply_integer(call, (int64_t)census.keys)
+                                                    : RETRY;
 }
 
 static enum status randomkey(struct call *call)

@@ -21,9 +21,10 @@ struct entry {
     uint16_t inline_len; /* of the value, or ENTRY_BOXED */
     uint8_t name_len;
     uint8_t word_count : 2;
-    uint8_t type : 3;  /* this and the two flags are the owner's; they start at zero */
+    uint8_t type : 3;  /* this and the flags are the owner's; they start at zero */
     uint8_t large : 1; /* the value is a pointer to a structure */
     uint8_t far : 1;   /* the first word is a plain deadline, past the range of the index */
+    uint8_t has_timed_members : 1;
     uint64_t words[];
 };
 

@@ -75,6 +75,8 @@ const struct setting setting_rows[] = {
     {"list-max-listpack-size", "-2", NO_EFFECT(integer), INT32_MIN, INT32_MAX,
      .alias = "list-max-ziplist-size"},
     {"list-compress-depth", "0", NO_EFFECT(integer), .max = INT32_MAX},
+    {"stream-node-max-bytes", "4096", NO_EFFECT_SIZE(memory)},
+    {"stream-node-max-entries", "100", NO_EFFECT_SIZE(integer)},
     {"sanitize-dump-payload", "no", NO_EFFECT(choice), .choices = sanitizings},
     {"lazyexpire-nested-arbitrary-keys", "yes", NO_EFFECT(flag)},
     {"lazyfree-lazy-eviction", "no", NO_EFFECT(flag)},

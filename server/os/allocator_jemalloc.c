@@ -3,8 +3,10 @@
 #include <jemalloc/jemalloc.h>
 #include <stdint.h>
 
-/* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it. */
-const char *malloc_conf = "background_thread:true,narenas:1,oversize_threshold:0";
+/* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it, for
+ * those that have been free for a second. */
+const char *malloc_conf =
+    "background_thread:true,dirty_decay_ms:1000,narenas:1,oversize_threshold:0";
 
 /* Whoever frees an oversize block returns its pages there and then. The first arena is made before
  * the option above is applied, and has to be told too. */

@@ -96,6 +96,13 @@ static void close_handle(uv_handle_t *handle, void *context)
 
 static void stop(struct loop *loop)
 {
+    /* Their handlers are about to go, and a late one must not turn a clean exit into a kill. */
+    sigset_t late;
+    sigemptyset(&late);
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++)
+        sigaddset(&late, stop_signals[i]);
+    pthread_sigmask(SIG_BLOCK, &late, NULL);
+
     struct engine *engine = loop->network.engine;
     while (!TAILQ_EMPTY(&engine->clients))
         connection_close(TAILQ_FIRST(&engine->clients));

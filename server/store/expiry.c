@@ -55,11 +55,12 @@ static void record_expired(struct entry *entry, void *db)
     record(&(struct key){.db = db, .name = entry_name(entry), .entry = entry}, KEY_EXPIRED);
 }
 
-static void expire_keys(struct db *db, uint64_t deadline)
+static bool expire_keys(struct db *db, uint64_t deadline)
 {
     size_t count = place_discard_due(db, deadline, record_expired, db);
     db->store->stats.expired_keys += count;
     db->store->stats.expired_keys_active += count;
+    return count;
 }
 
 static void expire_members(struct db *db, uint64_t deadline)
@@ -92,9 +93,7 @@ NOINLINE bool expiry_step(struct store *store)
     if (store->hides_dead || !ebPopDue(store->schedule, store->now - 1, &earliest, 1))
         return false;
     struct db *db = earliest;
-    if (ebNextExpire(db->keyspace.keys) == db->calm_until)
-        expire_keys(db, db->calm_until);
-    else
+    if (!expire_keys(db, db->calm_until))
         expire_members(db, db->calm_until);
     db_reschedule(db);
     return true;

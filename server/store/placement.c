@@ -44,7 +44,7 @@ void place_reshape(struct key *key, unsigned word_count, size_t value_len)
     uintptr_t old_address = (uintptr_t)key->entry;
     key->entry = table_reshape(&keyspace->table, key->hash, key->entry, word_count, value_len);
     if ((uintptr_t)key->entry != old_address) {
-        timing_moved(keyspace->keys, key->entry, OWN_WORD);
+        timing_moved(keyspace_index_of(keyspace, key->entry), key->entry, OWN_WORD);
         timing_moved(keyspace->collections, key->entry, MEMBERS_WORD);
     }
 }
@@ -86,11 +86,17 @@ void place_deadline(struct key *key, uint64_t deadline)
         keyspace->timed_keys++;
         keyspace->deadline_sum += deadline;
     }
-    set_word(key, keyspace->keys, OWN_WORD, deadline);
+    set_word(key, keyspace_index_of(keyspace, key->entry), OWN_WORD, deadline);
 }
 
 void place_members_deadline(struct key *key, uint64_t earliest)
 {
+    if (key->entry->has_timed_members != (earliest != NO_DEADLINE)) {
+        uint64_t own = timing_get(key->entry, OWN_WORD);
+        place_deadline(key, NO_DEADLINE);
+        key->entry->has_timed_members = earliest != NO_DEADLINE;
+        place_deadline(key, own);
+    }
     set_word(key, writable(key)->collections, MEMBERS_WORD, earliest);
 }
 
@@ -98,7 +104,8 @@ size_t place_discard_due(struct db *db, uint64_t deadline, entry_visitor *visit,
 {
     struct keyspace *keyspace = &db->keyspace;
     struct entry *entries[TABLE_BATCH];
-    size_t count = timing_pop(keyspace->keys, deadline, entries, TABLE_BATCH);
+    size_t count = timing_pop(keyspace->keys[0], deadline, entries, TABLE_BATCH);
+    count += timing_pop(keyspace->keys[1], deadline, entries + count, TABLE_BATCH - count);
     keyspace->timed_keys -= count;
     keyspace->deadline_sum -= (__uint128_t)deadline * count;
     table_remove_batch(&keyspace->table, entries, count);

@@ -20,7 +20,7 @@ char *place_splice(struct key *key, unsigned word_count, size_t offset, size_t o
 void place_deadline(struct key *key, uint64_t deadline);
 void place_members_deadline(struct key *key, uint64_t earliest);
 
-/* Discards up to TABLE_BATCH keys whose deadline is `deadline`, the database's earliest, after
+/* Discards up to TABLE_BATCH keys whose deadline is `deadline`, when none has an earlier, after
  * showing each to `visit`. Returns how many. */
 size_t place_discard_due(struct db *db, uint64_t deadline, entry_visitor *visit, void *context);
 

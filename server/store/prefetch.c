@@ -20,8 +20,8 @@ static bool prefetch_contents(struct probe *probe)
     struct entry *entry = probe->entry;
     const struct keyspace *keyspace = &probe->db->keyspace;
     if (probe->uses_deadline)
-        timing_prefetch(probe->member ? keyspace->collections : keyspace->keys, entry,
-                        probe->member ? MEMBERS_WORD : OWN_WORD);
+        timing_prefetch(probe->member ? keyspace->collections : keyspace_index_of(keyspace, entry),
+                        entry, probe->member ? MEMBERS_WORD : OWN_WORD);
     if (!entry->large) {
         if (probe->reads_value)
             mem_prefetch(entry_data(entry), min_u64(entry_value_len(entry), VALUE_BYTES));
@@ -80,7 +80,7 @@ void prefetch_keys(struct probe *probes, size_t count)
         probe->hash = key_hash(probe->db->store, probe->name);
         table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
         if (probe->new_deadline)
-            ebPrefetchAdd(probe->db->keyspace.keys, probe->new_deadline);
+            ebPrefetchAdd(probe->db->keyspace.keys[0], probe->new_deadline);
     }
     for (struct probe *probe = probes; probe < end; probe++)
         probe->entry = table_prefetch_entry(&probe->db->keyspace.table, probe->hash);

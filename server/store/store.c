@@ -9,15 +9,16 @@ static const EBucketsType schedule_type = {.metaOffset = offsetof(struct db, sch
 
 static void keyspace_init(struct keyspace *keyspace, struct chance *chance)
 {
-    *keyspace =
-        (struct keyspace){.keys = timing_new(OWN_WORD), .collections = timing_new(MEMBERS_WORD)};
+    *keyspace = (struct keyspace){.keys = {timing_new(OWN_WORD), timing_new(OWN_WORD)},
+                                  .collections = timing_new(MEMBERS_WORD)};
     table_init(&keyspace->table, chance);
 }
 
 static void keyspace_bury(struct keyspace *keyspace, struct graveyard *graveyard)
 {
     graveyard_add_table(graveyard, &keyspace->table);
-    graveyard_add_index(graveyard, keyspace->keys);
+    graveyard_add_index(graveyard, keyspace->keys[0]);
+    graveyard_add_index(graveyard, keyspace->keys[1]);
     graveyard_add_index(graveyard, keyspace->collections);
 }
 
@@ -66,8 +67,9 @@ void db_expect(struct db *db, uint64_t deadline)
 
 void db_reschedule(struct db *db)
 {
-    set_calm_until(
-        db, min_u64(ebNextExpire(db->keyspace.keys), ebNextExpire(db->keyspace.collections)));
+    const struct keyspace *keyspace = &db->keyspace;
+    uint64_t first_key = min_u64(ebNextExpire(keyspace->keys[0]), ebNextExpire(keyspace->keys[1]));
+    set_calm_until(db, min_u64(first_key, ebNextExpire(keyspace->collections)));
 }
 
 static void record_replaced(struct db *db)

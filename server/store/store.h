@@ -10,7 +10,9 @@
 /* The contents of a database: what SWAPDB exchanges and FLUSHDB discards. */
 struct keyspace {
     struct table table;
-    ebuckets *keys;        /* by their own deadline */
+    /* By their own deadline: those with no timed member, and those with one. Apart, so that the
+     * live ones of the second kind can be counted without a look at them. */
+    ebuckets *keys[2];
     ebuckets *collections; /* by their earliest member's deadline */
     size_t timed_keys;
     __uint128_t deadline_sum; /* of the timed keys, for their mean */
@@ -50,6 +52,12 @@ void store_free(struct store *store);
 
 void db_flush(struct db *db);
 void db_swap(struct db *a, struct db *b);
+
+static inline ebuckets *keyspace_index_of(const struct keyspace *keyspace,
+                                          const struct entry *entry)
+{
+    return keyspace->keys[entry->has_timed_members];
+}
 
 static inline bool db_is_calm(const struct db *db)
 {

@@ -1,5 +1,6 @@
 #include "store/survey.h"
 
+#include "base/number.h"
 #include "store/expiry.h"
 #include "store/members.h"
 #include "store/timing.h"
@@ -16,10 +17,8 @@ static int discount_dead_members(eItem entry, void *context)
     struct counting *counting = context;
     struct census *census = counting->census;
     uint64_t deadline = timing_get(entry, OWN_WORD), now = counting->now;
-    if (deadline < now) {
-        census->timed_collections--;
+    if (deadline < now)
         return EB_CONTINUE;
-    }
     census->timed_collections -=
         members_count_due(entry, now - 1) == members_count_due(entry, MEMBER_DEADLINE_MAX);
     if (!members_count_live(entry, now)) {
@@ -29,64 +28,37 @@ static int discount_dead_members(eItem entry, void *context)
     return EB_CONTINUE;
 }
 
-/* A dead key may hold timed members, none of them dead. */
-static int discount_dead_key(eItem entry, void *context)
+static size_t count_dead(const struct db *db, ebuckets *index)
 {
-    struct counting *counting = context;
-    uint64_t earliest = timing_get(entry, MEMBERS_WORD);
-    counting->census->timed_collections -= earliest != NO_DEADLINE && earliest >= counting->now;
-    return EB_CONTINUE;
-}
-
-static bool inspect_due(const struct db *db, ebuckets *index, ebExpireCallback discount,
-                        struct census *census)
-{
-    uint64_t now = db->store->now;
-    if (!db->store->hides_dead && ebCountDue(index, now - 1) > MOST_TO_INSPECT)
-        return false;
-    ebWalk(index, now - 1, discount, &(struct counting){now, census});
-    return true;
-}
-
-/* Settles the counts of keys, but not yet that of collections. */
-static bool count_keys(const struct db *db, struct census *census)
-{
-    const struct keyspace *keyspace = &db->keyspace;
-    *census = (struct census){keyspace->table.count, keyspace->timed_keys,
-                              ebSize(keyspace->collections), 0};
-    if (db_is_calm(db))
-        return true;
-    size_t dead = ebCountDue(keyspace->keys, db->store->now - 1);
-    census->keys -= dead;
-    census->timed_keys -= dead;
-    return inspect_due(db, keyspace->collections, discount_dead_members, census);
-}
-
-bool survey_size(const struct db *db, size_t *keys)
-{
-    struct census census;
-    bool settled = count_keys(db, &census);
-    *keys = census.keys;
-    return settled;
+    return db_is_calm(db) ? 0 : ebCountDue(index, db->store->now - 1);
 }
 
 bool survey_census(const struct db *db, struct census *census)
 {
     const struct keyspace *keyspace = &db->keyspace;
-    if (!count_keys(db, census))
+    uint64_t now = db->store->now;
+    size_t dead_collections = count_dead(db, keyspace->keys[1]);
+    size_t dead = count_dead(db, keyspace->keys[0]) + dead_collections;
+    *census = (struct census){keyspace->table.count - dead, keyspace->timed_keys - dead,
+                              ebSize(keyspace->collections) - dead_collections, 0};
+
+    size_t to_inspect = count_dead(db, keyspace->collections);
+    if (to_inspect > MOST_TO_INSPECT && !db->store->hides_dead)
         return false;
-    if (census->timed_keys) {
-        uint64_t mean = (uint64_t)(keyspace->deadline_sum / keyspace->timed_keys);
-        census->mean_ttl = mean > db->store->now ? mean - db->store->now : 0;
-    }
-    return !census->timed_collections || inspect_due(db, keyspace->keys, discount_dead_key, census);
+    if (to_inspect)
+        ebWalk(keyspace->collections, now - 1, discount_dead_members,
+               &(struct counting){now, census});
+    if (census->timed_keys)
+        census->mean_ttl =
+            max_u64((uint64_t)(keyspace->deadline_sum / keyspace->timed_keys), now) - now;
+    return true;
 }
 
 double survey_dead_share(const struct store *store)
 {
     size_t dead = 0, timed = 0;
     for (const struct db *db = store->dbs; db < store->dbs + store->db_count; db++) {
-        dead += db_is_calm(db) ? 0 : ebCountDue(db->keyspace.keys, store->now - 1);
+        dead += count_dead(db, db->keyspace.keys[0]) + count_dead(db, db->keyspace.keys[1]);
         timed += db->keyspace.timed_keys;
     }
     return dead ? (double)dead / (double)timed : 0;

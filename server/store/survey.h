@@ -10,9 +10,8 @@ struct census {
     uint64_t mean_ttl;        /* ms; too low while dead keys await removal */
 };
 
-/* Counts are exact, and come from the indexes. Only dead keys and collections with dead members
- * may need a look; if those are many, these return false: try again after some expiry. */
-bool survey_size(const struct db *db, size_t *keys);
+/* Counts are exact, and come from the indexes. Only collections with dead members need a look; if
+ * those are many, this returns false: try again after some expiry. */
 bool survey_census(const struct db *db, struct census *census);
 
 /* The part of all timed keys that is dead and awaits removal, from 0 to 1. */

@@ -136,6 +136,16 @@ static void counts_wait_for_many_dead_collections_and_stay_exact(void **state)
     expect_output(sim, sim->client, ":1 \"h7\"");
 }
 
+static void info_does_not_wait_for_a_backlog_of_keys(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "HSETEX kept PX 9000 FIELDS 1 f v\nHSETEX doomed PX 9000 FIELDS 1 f v");
+    sim_run(sim, "PEXPIREAT doomed 2000");
+    load_dead_keys(sim);
+    expect_within(sim_run(sim, "INFO keyspace"), "keys=1,expires=0,avg_ttl=0,subexpiry=1");
+    assert_int_equal(expired_keys(sim), 0);
+}
+
 static void flushed_data_is_gone_at_once_and_freed_in_slices(void **state)
 {
     struct sim *sim = *state;
@@ -229,6 +239,7 @@ SUITE(turn, SIM_TEST(a_mass_expiry_goes_in_slices_and_clients_are_served_between
       cmocka_unit_test(effort_sets_the_share_of_expiry_on_a_busy_server),
       SIM_TEST(a_write_waits_for_its_keys_backlog_and_reads_do_not),
       SIM_TEST(counts_wait_for_many_dead_collections_and_stay_exact),
+      SIM_TEST(info_does_not_wait_for_a_backlog_of_keys),
       SIM_TEST(flushed_data_is_gone_at_once_and_freed_in_slices),
       SIM_TEST(a_client_that_does_not_read_is_held_back_and_then_finishes),
       SIM_TEST(slow_commands_in_a_pipeline_hold_up_neither_expiry_nor_others),
