@@ -145,6 +145,7 @@ static void size_and_encoding_follow_the_value(void **state)
     for (size_t i = 0; i < COUNT_OF(types); i++) {
         sim_run(sim, "DEL k\n%s small", types[i].add);
         expect_reply(sim, "OBJECT ENCODING k", types[i].small);
+        expect_reply(sim, "OBJECT REFCOUNT k", ":1");
         assert_in_range(strtol(sim_run(sim, "MEMORY USAGE k") + 1, NULL, 10), 14, 64);
         int count = i ? COUNT : 1;
         for (int n = 0; n < count; n++)

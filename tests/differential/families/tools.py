@@ -74,7 +74,13 @@ command(
 )
 command("client|no-touch client|no-evict", lambda d: [switch(d)], **rare)
 command("client|caching", lambda d: [caching(d)], weight=0.05)
-command("client|tracking", tracking_arguments, sequel=tracked_session, view=prefixes_in_any_order)
+command(
+    "client|tracking",
+    tracking_arguments,
+    sequel=tracked_session,
+    view=prefixes_in_any_order,
+    damaged=False,
+)
 command("slowlog|get", lambda d: d.pick([], [d.integer()]), view=array_or_not, **rare)
 command("slowlog|len", view=views.kind_only, **rare)
 command("slowlog|reset latency|latest", weight=0.05)
@@ -82,6 +88,8 @@ command("latency|history", lambda d: [d.pick("command", "x")], weight=0.05)
 command("latency|reset", lambda d: d.pick([], ["command", "x"]), weight=0.05)
 command("memory|usage", usage_arguments, view=views.kind_only, weight=0.3)
 command("object|encoding object|idletime", lambda d: [d.key()], view=views.kind_only, weight=0.2)
-command("object|refcount object|freq", lambda d: [d.key()], weight=0.2)
+# Redis counts its own references, such as the one that a transaction's queue holds.
+command("object|refcount", lambda d: [d.key()], view=views.kind_only, weight=0.1)
+command("object|freq", lambda d: [d.key()], weight=0.2)
 command("slowlog|help latency|help memory|help object|help", view=views.kind_only, weight=0.02)
 command("command|docs", lambda d: [d.pick("GET", "client|id", "x")], view=views.kind_only, **rare)
