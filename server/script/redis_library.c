@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "engine/dispatch.h"
+#include "engine/unsupported.h"
 #include "script/conversion.h"
 #include "script/libraries.h"
 #include "script/values.h"
@@ -66,9 +67,13 @@ static void run_command(struct interpreter *interpreter, const struct bytes *wor
     struct call call;
     struct probe probes[CALL_PROBES];
     size_t probe_count = call_prepare(&call, client, words, count, probes);
+    if (!call.command && unsupported_check(&call) != OK)
+        return;
     const char *refused = refusal(&interpreter->run, call.command, count);
     if (refused) {
         client_error(client, "%s", refused);
+        if (call.command)
+            meter_row(&call.engine->meter, call.command)->rejected++;
         return;
     }
     interpreter->run.has_written |= call.command->flags & CMD_WRITE;
