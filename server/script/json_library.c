@@ -1,7 +1,9 @@
-/* `cjson` is lua-cjson behind a guard. That library takes memory behind the watchdog's back, exits
- * if there is none, and keeps settings that one script could change for the next. */
+/* `cjson` is lua-cjson's decoder and settings behind a guard. That library takes memory behind the
+ * watchdog's back, exits if there is none, and keeps settings that one script could change for the
+ * next. */
 #include "base/memory.h"
 #include "script/interpreter.h"
+#include "script/json_encoder.h"
 #include "script/libraries.h"
 #include "script/values.h"
 
@@ -10,31 +12,24 @@ int luaopen_cjson(lua_State *lua);
 
 /* In the registry: the holder of the global `cjson`. */
 #define SHARED "cjson"
-/* Every function's first upvalue is a holder, a table whose first element is the real module. */
+/* Every function's first upvalue is a holder, a table of the real module and its style. */
 #define HOLDER lua_upvalueindex(1)
+enum { MODULE = 1, STYLE };
 
 enum {
-    DEPTH_MAX = 1000,
     TEXT_MAX = 1000 * 1000 * 1000, /* the library counts bytes in an int, and doubles it */
-    ESCAPED_BYTE_SIZE = 6,
-    SCALAR_SIZE = 32,
     /* Generous figures for what a decoded value takes in the Lua heap. */
     DECODED_ELEMENT_SIZE = 96,
     SMALL_TEXT = 8 * 1024,
 };
 
-static void push_original(lua_State *lua, const char *name)
-{
-    lua_rawgeti(lua, HOLDER, 1);
-    lua_getfield(lua, -1, name);
-    lua_remove(lua, -2);
-}
-
 /* Calls the real function with all the arguments. Its errors name the script's line. */
 static int forward(lua_State *lua, const char *name)
 {
     struct watchdog *watchdog = watchdog_of(lua);
-    push_original(lua, name);
+    lua_rawgeti(lua, HOLDER, MODULE);
+    lua_getfield(lua, -1, name);
+    lua_remove(lua, -2);
     lua_insert(lua, 1);
     watchdog->is_lenient = true;
     int status = lua_pcall(lua, lua_gettop(lua) - 1, LUA_MULTRET, 0);
@@ -45,56 +40,44 @@ static int forward(lua_State *lua, const char *name)
     return luaL_error(lua, "%s", luaL_gsub(lua, lua_tostring(lua, -2), " to '?' ", named));
 }
 
-/* Whether the settings let an array with these many holes be written with nulls. */
-static bool is_padded(lua_State *lua, double count, double length)
+static void push_setting(lua_State *lua, int module, const char *name)
 {
-    push_original(lua, "encode_sparse_array");
-    lua_call(lua, 0, 3);
-    double ratio = lua_tonumber(lua, -2), safe_length = lua_tonumber(lua, -1);
-    lua_pop(lua, 3);
-    return ratio == 0 || length <= count * ratio || length <= safe_length;
+    lua_getfield(lua, module, name);
+    lua_call(lua, 0, LUA_MULTRET);
 }
 
-static void measure(lua_State *lua, int depth, double *size);
-
-static void measure_table(lua_State *lua, int depth, double *size)
+/* Copies the module's settings for the encoder, as asking for them takes longer than most work. */
+static void note_style(lua_State *lua, int holder)
 {
-    if (depth > DEPTH_MAX)
-        luaL_error(lua, "Cannot serialise, excessive nesting (%d)", depth);
-    luaL_checkstack(lua, 8, "Cannot serialise, excessive nesting");
-    double count = 0, length = 0;
-    for (lua_pushnil(lua); lua_next(lua, -2); count++) {
-        measure(lua, depth + 1, size);
-        lua_pop(lua, 1);
-        if (lua_type(lua, -1) == LUA_TNUMBER && lua_tonumber(lua, -1) > length)
-            length = lua_tonumber(lua, -1);
-        if (!lua_istable(lua, -1))
-            measure(lua, depth + 1, size);
-    }
-    if (length > count && is_padded(lua, count, length))
-        *size += (length - count) * (double)strlen("null,");
-}
-
-/* Adds the most that the value on top can take as JSON. */
-static void measure(lua_State *lua, int depth, double *size)
-{
-    watchdog_spend(watchdog_of(lua), lua, 16);
-    int type = lua_type(lua, -1);
-    if (type == LUA_TTABLE)
-        measure_table(lua, depth, size);
-    *size +=
-        type == LUA_TSTRING ? (double)(lua_objlen(lua, -1) + 1) * ESCAPED_BYTE_SIZE : SCALAR_SIZE;
-    if (*size > TEXT_MAX)
-        luaL_error(lua, "Cannot serialise, the text could pass 1 GB");
+    enum { DEPTH = 1, PRECISION, INVALID_NUMBERS, CONVERT, RATIO, SAFE_LENGTH };
+    struct json_style *style = lua_newuserdata(lua, sizeof *style);
+    lua_rawgeti(lua, holder, MODULE);
+    int module = lua_gettop(lua);
+    push_setting(lua, module, "encode_max_depth");
+    push_setting(lua, module, "encode_number_precision");
+    push_setting(lua, module, "encode_invalid_numbers");
+    push_setting(lua, module, "encode_sparse_array");
+    *style = (struct json_style){
+        .depth_max = (int)lua_tointeger(lua, module + DEPTH),
+        .precision = (int)lua_tointeger(lua, module + PRECISION),
+        .invalid_numbers = lua_isstring(lua, module + INVALID_NUMBERS)    ? INVALID_AS_NULL
+                           : lua_toboolean(lua, module + INVALID_NUMBERS) ? INVALID_WRITTEN
+                                                                          : INVALID_REFUSED,
+        .ratio = lua_tonumber(lua, module + RATIO),
+        .safe_length = lua_tonumber(lua, module + SAFE_LENGTH),
+        .sparse_as_object = lua_toboolean(lua, module + CONVERT),
+    };
+    lua_settop(lua, module - 1);
+    lua_rawseti(lua, holder, STYLE);
 }
 
 static int json_encode(lua_State *lua)
 {
     luaL_argcheck(lua, lua_gettop(lua) == 1, 1, "expected 1 argument");
-    double size = 0;
-    measure(lua, 1, &size);
-    watchdog_afford(lua, (size_t)size);
-    return forward(lua, "encode");
+    lua_rawgeti(lua, HOLDER, STYLE);
+    lua_insert(lua, 1);
+    json_encode_top(lua, lua_touserdata(lua, 1));
+    return 1;
 }
 
 static int json_decode(lua_State *lua)
@@ -115,7 +98,9 @@ static int json_decode(lua_State *lua)
 static int json_setting(lua_State *lua)
 {
     interpreter_of(lua)->run.changed_json_settings = true;
-    return forward(lua, lua_tostring(lua, lua_upvalueindex(2)));
+    int count = forward(lua, lua_tostring(lua, lua_upvalueindex(2)));
+    note_style(lua, HOLDER);
+    return count;
 }
 
 /* A kept buffer would escape the memory limit, and the choice changes no result. */
@@ -133,7 +118,8 @@ static void fill_holder(lua_State *lua)
     lua_getfield(lua, -1, "encode_keep_buffer");
     lua_pushboolean(lua, false);
     lua_call(lua, 1, 0);
-    lua_rawseti(lua, -2, 1);
+    lua_rawseti(lua, -2, MODULE);
+    note_style(lua, lua_gettop(lua));
 }
 
 /* Pushes a holder, and then the table for scripts. */
@@ -160,7 +146,7 @@ static int json_new(lua_State *lua)
         lua_pushcclosure(lua, json_setting, 2);
         lua_setfield(lua, library, settings[i]);
     }
-    lua_rawgeti(lua, holder, 1);
+    lua_rawgeti(lua, holder, MODULE);
     for (size_t i = 0; i < COUNT_OF(constants); i++) {
         lua_getfield(lua, -1, constants[i]);
         lua_setfield(lua, library, constants[i]);

@@ -2,6 +2,7 @@
  * types. */
 #include "script/binary.h"
 #include "script/interpreter.h"
+#include "script/key_order.h"
 #include "script/libraries.h"
 #include "script/values.h"
 
@@ -88,25 +89,38 @@ static bool count_keys(lua_State *lua, size_t *count)
 
 static void pack_top(lua_State *lua, struct buffer *out, int depth);
 
+static void put_count(struct buffer *out, unsigned fixed_marker, unsigned marker, size_t count)
+{
+    if (count < 16)
+        put_marker(out, fixed_marker | count);
+    else
+        put_sized(out, marker, 2, count, count);
+}
+
+static void pack_map(lua_State *lua, struct buffer *out, int depth)
+{
+    struct key_order order = key_order_open(lua);
+    put_count(out, FIX_MAP, MAP_16, order.count);
+    for (size_t i = 0; i < order.count; i++) {
+        key_order_push(lua, &order, i);
+        pack_top(lua, out, depth + 1);
+        pack_top(lua, out, depth + 1);
+    }
+    key_order_close(lua, &order);
+}
+
 static void pack_table(lua_State *lua, struct buffer *out, int depth)
 {
     watchdog_afford(lua, out->len);
     luaL_checkstack(lua, 4, "too many values to pack");
     size_t count = 0;
-    bool is_array = count_keys(lua, &count);
-    if (count < 16)
-        put_marker(out, (is_array ? FIX_ARRAY : FIX_MAP) | count);
-    else
-        put_sized(out, is_array ? ARRAY_16 : MAP_16, 2, count, count);
-    for (int i = 1; is_array && i <= (int)count; i++) {
-        lua_rawgeti(lua, -1, i);
-        pack_top(lua, out, depth + 1);
-    }
-    if (is_array)
+    if (!count_keys(lua, &count)) {
+        pack_map(lua, out, depth);
         return;
-    for (lua_pushnil(lua); lua_next(lua, -2);) {
-        lua_pushvalue(lua, -2);
-        pack_top(lua, out, depth + 1);
+    }
+    put_count(out, FIX_ARRAY, ARRAY_16, count);
+    for (int i = 1; i <= (int)count; i++) {
+        lua_rawgeti(lua, -1, i);
         pack_top(lua, out, depth + 1);
     }
 }

@@ -65,22 +65,14 @@ static int base_assert(lua_State *lua)
     return lua_gettop(lua);
 }
 
-static void push_number_text(lua_State *lua, double number)
-{
-    char space[DOUBLE_TEXT_MAX];
-    if (number != 0 && fabs(number) < 1e14 && number == floor(number))
-        push_bytes(lua, format_i64(space, (int64_t)number));
-    else
-        lua_pushlstring(lua, space, (size_t)snprintf(space, sizeof space, "%.14g", number));
-}
-
 /* LuaJIT's would loop for ever, out of the hook's sight, if it were itself the __tostring. */
 static int base_tostring(lua_State *lua)
 {
     luaL_checkany(lua, 1);
     lua_settop(lua, 1);
+    char space[DOUBLE_TEXT_MAX];
     if (lua_type(lua, 1) == LUA_TNUMBER)
-        push_number_text(lua, lua_tonumber(lua, 1));
+        push_bytes(lua, format_rounded(space, lua_tonumber(lua, 1), LUA_DIGITS));
     if (lua_type(lua, -1) == LUA_TSTRING)
         return 1;
     watchdog_glance(lua);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "base/double.h"
+#include "base/number.h"
 
 #include <lauxlib.h>
 #include <math.h>
+#include <stdio.h>
 
 static inline void push_bytes(lua_State *lua, struct bytes text)
 {
@@ -50,4 +52,14 @@ static inline uint64_t truncate_unsigned(double number)
 static inline struct bytes format_number(char *space, double number)
 {
     return isnan(number) ? BYTES("nan") : format_double(space, number);
+}
+
+enum { LUA_DIGITS = 14 };
+
+/* As "%.*g", with at most LUA_DIGITS. `space` holds DOUBLE_TEXT_MAX bytes. */
+static inline struct bytes format_rounded(char *space, double number, int digits)
+{
+    if (digits == LUA_DIGITS && number != 0 && fabs(number) < 1e14 && number == floor(number))
+        return format_i64(space, (int64_t)number);
+    return (struct bytes){space, (size_t)snprintf(space, DOUBLE_TEXT_MAX, "%.*g", digits, number)};
 }

@@ -410,6 +410,19 @@ DIFFERENCES = [
     ),
     Difference("The order of a table's keys"),
     Difference(
+        "The order of encoded keys",
+        "EVAL 'return cjson.encode{x = 1, y = 2}' 0",
+        '.*"x":1,"y":2.*',
+        '.*"y":2,"x":1.*',
+    ),
+    Difference(
+        "The length of an array that holds a nil",
+        "EVAL 'return (function(...) return #{...} end)(1, nil, 3)' 0",
+        ":1",
+        ":3",
+    ),
+    Difference("A newline in a script's error"),
+    Difference(
         "arg in a function with ...",
         "EVAL 'return (function(...) return arg.n end)(7)' 0",
         ".*nonexistent global variable 'arg'.*",

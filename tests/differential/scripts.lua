@@ -166,3 +166,12 @@ return string.format('%100d',1)
 return string.format('%------d',1)
 return {string.format('%q %s|%c|%.2s %5s','a\r\1\0001\\','a\0b',0,'xyz',('x'):rep(100)..'\0y'),string.format('%.0f %.2f %x',2.5,0.125,-1)}
 return {tostring(100000000000005),tostring(99999999999999),tostring(1e14),tostring(-1/(1/0)),tostring(6553.60009765625)}
+local t={} for i=0,255 do t[i+1]=string.char(i) end return cjson.encode{[table.concat(t)]=table.concat(t):rep(300)}
+return {cjson.encode{[1700000000000]=1},cjson.encode{[0]=1},cjson.encode{[1.5]=1},cjson.encode{[10]=cjson.null},cjson.encode(nil),cjson.encode{tonumber('-0'),1e14,false}}
+return cjson.encode{[true]=1}
+return cjson.encode{[1/0]=1}
+return cjson.encode{a={0/0}}
+local j=cjson.new() j.encode_invalid_numbers(true) local on=j.encode{1/0,-1/0,0/0} j.encode_invalid_numbers('null') return {on,j.encode{1/0}}
+local j=cjson.new() j.encode_number_precision(3) j.encode_sparse_array(true,2,3) return j.encode{{[3]=1/3},{[4]=1234}}
+local j=cjson.new() j.encode_sparse_array(false,0) return j.encode{[20]=1}
+local j=cjson.new() j.encode_max_depth(2) return {j.encode{{},{}},pcall(j.encode,{{{}}})}

@@ -1,5 +1,7 @@
 """The sandbox, the limits and runaway scripts. Results are compared with Redis's elsewhere."""
 
+from itertools import permutations
+
 import pytest
 
 from tests.e2e.helpers import OK, PONG
@@ -18,6 +20,7 @@ RUNAWAYS = {
     "commands": "while true do redis.pcall('GET', 'k') end",
     "comparison": f"table.sort({{1, 2, 3}}, function() {SPIN} end)",
     "pattern": "return ('a'):rep(200):find(('a*'):rep(30) .. 'b')",
+    "encode": SHARED_60_TIMES + "cjson.encode(t)",
     "reader": "load(math.random)",
     "reply": SHARED_60_TIMES + "return t",
 }
@@ -204,6 +207,27 @@ def test_a_script_leaves_nothing_to_the_next(connection):
     error_of(connection, "redis.setresp(3) redis.call('SELECT', 1) cjson.encode_max_depth(1) x()")
     source = "return {redis.call('GET', 'k'), type(redis.call('GET', 'no')), cjson.encode{{1}}}"
     assert run(connection, source).plain() == [b"v", b"boolean", b"[[1]]"]
+
+
+def test_equal_values_encode_to_equal_bytes(connection):
+    source = """
+    local inner = {}
+    for _, name in ipairs(ARGV) do inner[tonumber(name) or name] = true end
+    return {cjson.encode{z = {inner}, y = 1}, cmsgpack.pack{z = {inner}, y = 1}}"""
+    text = b'{"y":1,"z":[{"-1":true,"2":true,"10":true,"a":true,"ab":true,"b":true}]}'
+    packed = b"\x82\xa1y\1\xa1z\x91\x86\xff\xc3\2\xc3\n\xc3\xa1a\xc3\xa2ab\xc3\xa1b\xc3"
+    for names in permutations(["b", "ab", "a", 10, 2, -1]):
+        assert run(connection, source, *names).plain() == [text, packed]
+
+
+def test_a_script_is_told_which_feature_is_left_out(connection):
+    assert "has no HyperLogLog" in error_of(connection, "redis.call('PFADD', 'k', 'a')")
+
+
+def test_commands_that_a_script_may_not_call_count_as_rejected(client):
+    client.eval("#!lua flags=no-writes\nredis.pcall('DEL', 'k') redis.pcall('GET')", 0)
+    stats = client.info("commandstats")
+    assert [stats[f"cmdstat_{name}"]["rejected_calls"] for name in ("del", "get")] == [1, 1]
 
 
 def test_an_error_cannot_forge_a_reply(connection):
