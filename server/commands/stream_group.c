@@ -25,6 +25,11 @@ static enum status parse_options(struct call *call, bool creates, struct options
             return refuse_subcommand_use(call);
         }
     }
+    /* No group has read more than was ever added. */
+    int64_t added =
+        key_type(call->key) == TYPE_STREAM ? (int64_t)stream_of(call->key)->entries_added : 0;
+    if (options->entries_read > added)
+        options->entries_read = added;
     return OK;
 }
 

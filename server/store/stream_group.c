@@ -233,11 +233,8 @@ void group_advance(struct key *key, struct group *group, stream_id id)
 void group_set_position(struct key *key, struct group *group, stream_id last_id,
                         int64_t entries_read)
 {
-    uint64_t added = stream_of(key)->entries_added;
     group->last_id = last_id;
-    group->entries_read = entries_read == UNKNOWN_COUNT
-                              ? UNKNOWN_COUNT
-                              : (int64_t)min_u64((uint64_t)entries_read, added);
+    group->entries_read = entries_read;
     record(key, KEY_ANNOTATED);
 }
 
