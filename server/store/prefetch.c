@@ -76,8 +76,10 @@ static void prefetch_members(struct probe *probes, const struct probe *end)
 void prefetch_keys(struct probe *probes, size_t count)
 {
     const struct probe *end = probes + count;
-    for (struct probe *probe = probes; probe < end; probe++) {
+    /* A loop to itself: the fewer instructions between two misses, the more of them overlap. */
+    for (struct probe *probe = probes; probe < end; probe++)
         probe->hash = key_hash(probe->db->store, probe->name);
+    for (struct probe *probe = probes; probe < end; probe++) {
         table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
         if (probe->new_deadline)
             ebPrefetchAdd(probe->db->keyspace.keys[0], probe->new_deadline);
