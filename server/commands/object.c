@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "store/members.h"
 #include "store/string.h"
 
 enum { EMBSTR_MAX = 44 };
@@ -10,6 +11,8 @@ enum { EMBSTR_MAX = 44 };
 static const char *encoding_of(const struct key *key)
 {
     const struct value_type *type = &value_types[key_type(key)];
+    if (key_type(key) == TYPE_SET && members_ascend(key))
+        return "intset";
     if (key_type(key) != TYPE_STRING)
         return key->entry->large ? type->large_encoding : type->small_encoding;
     struct bytes value = string_get(key);

@@ -251,12 +251,14 @@ static void start_source(struct call *call, const struct source *source)
 static bool read_in_group(struct call *call, const struct read_request *request,
                           struct source *source, uint64_t *look_again)
 {
-    struct reading reading = {request, source,
-                              consumer_greet(&source->key, source->group, *request->consumer),
-                              call_now(call)};
+    struct reading reading = {request, source, .now = call_now(call)};
     struct stream_cursor entry = entry_after(source, source->group->last_id);
     struct pending *oldest = request->claims ? next_claimable(source, NULL) : NULL;
-    if (!source->is_history && !entry.block && !is_ripe(&reading, oldest)) {
+    bool delivers = source->is_history || entry.block || is_ripe(&reading, oldest);
+    /* A fruitless wake must not bring back a consumer that was deleted as it waited. */
+    if (delivers || !call->client->waiter.keys.count)
+        reading.consumer = consumer_greet(&source->key, source->group, *request->consumer);
+    if (!delivers) {
         if (oldest)
             *look_again = min_u64(*look_again, oldest->delivered_at + request->min_idle);
         return false;

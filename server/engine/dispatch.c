@@ -159,11 +159,12 @@ bool dispatch(struct call *call)
     if (status != RETRY && status != BLOCKED)
         client_end_command(call->client, call->command);
     if (!engine->busy_client) {
+        /* First, as what a slow command has left for a waiter may be dead by now. */
+        engine_catch_up(engine);
         if (engine->blocking.ready.buffer.len)
             blocking_serve(engine);
         /* Only now, as a transaction that starts a pause still finishes its writes. */
         engine->store.hides_dead = engine->pause.scope;
-        engine_catch_up(engine);
     }
     return status != RETRY;
 }

@@ -12,6 +12,7 @@ enum {
     FEW_SEARCHES = 12, /* of a small collection, beyond which one walk through it is cheaper */
     LEAST_CHUNK = FEW_SEARCHES,
     MOST_CHUNK = 1024,
+    MERGE_PAGE = 16,
 };
 
 /* One operand being applied to the result so far. An item's votes count the operands after the
@@ -99,6 +100,16 @@ static void vote_in_merge(const struct member *member, void *context)
     }
 }
 
+/* Walks only that stretch of the operand in which the items fall. */
+static void merge(struct step *step)
+{
+    const struct key *key = &step->operand->key;
+    uint64_t cursor = members_seek(key, step->result->items->name);
+    do
+        cursor = members_page(key, cursor, MERGE_PAGE, vote_in_merge, step);
+    while (cursor && step->merged < step->result->count);
+}
+
 /* Searches the operand for the items, or the items for its members, whichever is less work. */
 static void match(struct step *step)
 {
@@ -107,10 +118,12 @@ static void match(struct step *step)
     if (!key->entry)
         return;
     if (result->count > (key->entry->large ? step->operand->size : FEW_SEARCHES)) {
-        bool merges = members_ascend(key) && members_ascend(&step->formula->operands->key);
-        if (!merges)
+        if (members_ascend(key) && members_ascend(&step->formula->operands->key)) {
+            merge(step);
+        } else {
             index_result(step);
-        members_walk(key, merges ? vote_in_merge : vote_if_listed, step);
+            members_walk(key, vote_if_listed, step);
+        }
         return;
     }
     for (size_t first = 0; first < result->count; first += MEMBERS_BATCH) {
@@ -221,7 +234,7 @@ size_t algebra_count(const struct formula *formula, size_t limit)
     } else {
         uint64_t cursor = 0;
         do
-            cursor = members_scan(first, cursor, counting.chunk_size, take_and_count, &counting);
+            cursor = members_page(first, cursor, counting.chunk_size, take_and_count, &counting);
         while (cursor && counting.count < limit);
     }
     count_chunk(&counting);

@@ -95,12 +95,28 @@ void members_walk(const struct key *key, member_visitor *visit, void *context)
         small_walk(key->entry, members_visit_unless_hidden, &filter);
 }
 
+uint64_t members_page(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
+                      void *context)
+{
+    struct member_filter filter = {key, visit, context};
+    if (key->backlog) {
+        visit = members_visit_unless_hidden;
+        context = &filter;
+    }
+    return key->entry->large ? large_scan(large_of(key->entry), cursor, count, visit, context)
+                             : small_page(key->entry, cursor, count, visit, context);
+}
+
+uint64_t members_seek(const struct key *key, struct bytes name)
+{
+    return small_seek(key->entry, name);
+}
+
 uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
                       void *context)
 {
     if (key->entry && key->entry->large)
-        return large_scan(large_of(key->entry), cursor, count, members_visit_unless_hidden,
-                          &(struct member_filter){key, visit, context});
+        return members_page(key, cursor, count, visit, context);
     members_walk(key, visit, context);
     return 0;
 }

@@ -18,6 +18,11 @@ void members_walk(const struct key *key, member_visitor *visit, void *context);
 /* As table_scan; a small collection is visited whole. */
 uint64_t members_scan(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
                       void *context);
+/* The same for a present key that will not change meanwhile: a small one comes in pages too. */
+uint64_t members_page(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,
+                      void *context);
+/* Where members ascend: the cursor for the page that starts with `name`, or else after it. */
+uint64_t members_seek(const struct key *key, struct bytes name);
 
 /* Returns whether the member is new. `deadline` is ahead, NO_DEADLINE or KEEP_DEADLINE. */
 bool members_put(struct key *key, enum type type, struct bytes name, struct bytes value,

@@ -170,12 +170,29 @@ bool small_find(const struct entry *entry, struct bytes name, struct member *mem
     return false;
 }
 
-void small_walk(const struct entry *entry, member_visitor *visit, void *context)
+uint64_t small_page(const struct entry *entry, uint64_t cursor, size_t count, member_visitor *visit,
+                    void *context)
 {
-    for (struct records r = records_of(entry); r.at < r.end; r.at += record_size(r.at)) {
-        struct member member = record_member_at(r.at);
+    struct records r = records_of(entry);
+    char *at = r.at + cursor;
+    for (; at < r.end && count; at += record_size(at), count--) {
+        struct member member = record_member_at(at);
         visit(&member, context);
     }
+    return at < r.end ? (uint64_t)(at - r.at) : 0;
+}
+
+void small_walk(const struct entry *entry, member_visitor *visit, void *context)
+{
+    small_page(entry, 0, SIZE_MAX, visit, context);
+}
+
+uint64_t small_seek(const struct entry *entry, struct bytes name)
+{
+    struct member member;
+    return find_numeral(entry, name, &member)
+               ? (uint64_t)((char *)member.place - records_of(entry).at)
+               : member.hash;
 }
 
 static char *skip(char *record, size_t count)

@@ -31,6 +31,10 @@ uint64_t small_deadline(const struct member *member);
 /* If the name is absent, leaves a hint for small_put in `member->hash`. */
 bool small_find(const struct entry *entry, struct bytes name, struct member *member);
 void small_walk(const struct entry *entry, member_visitor *visit, void *context);
+/* As members_page and members_seek. */
+uint64_t small_page(const struct entry *entry, uint64_t cursor, size_t count, member_visitor *visit,
+                    void *context);
+uint64_t small_seek(const struct entry *entry, struct bytes name);
 bool small_is_numeric(const struct entry *entry);
 struct member small_random(const struct entry *entry, struct chance *chance);
 

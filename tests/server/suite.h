@@ -7,7 +7,11 @@
 #include <stdint.h>
 
 #include <cmocka.h>
-#undef fail /* the server has its own; tests use fail_msg */
+
+/* The server has a `fail` of its own, and cmocka's fail_msg would call that. */
+#undef fail
+#undef fail_msg
+#define fail_msg(...) (print_error(__VA_ARGS__), print_error("\n"), _fail(__FILE__, __LINE__))
 
 void suite_register(const char *name, const struct CMUnitTest *tests, size_t count);
 

@@ -407,8 +407,31 @@ static void random_traffic_loses_no_job_and_strands_nobody(void **state)
     }
 }
 
-SUITE(blocking, SIM_TEST(first_come_is_first_served),
-      SIM_TEST(a_waiter_is_served_before_any_other_command), SIM_TEST(moves_run_down_a_chain),
+static void what_dies_during_a_slow_transaction_serves_nobody(void **state)
+{
+    struct sim *sim = *state;
+    struct client *of_list = waiting(sim, "BLPOP q 0"), *of_zset = waiting(sim, "BZPOPMIN z 0");
+    sim_run(sim, "MULTI\nRPUSH q a\nPEXPIRE q 1\nZADDEX z PX 1 MEMBERS 1 1 dead\nZADD z 2 live");
+    sim->us_a_reading = 5000;
+    expect_reply(sim, "EXEC", "[:1 :1 :1 :1]");
+    expect_output(sim, of_list, "");
+    expect_output(sim, of_zset, "[\"z\" \"live\" \"2\"]");
+}
+
+static void a_deleted_consumer_comes_back_only_for_an_entry(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "XGROUP CREATE s g $ MKSTREAM");
+    struct client *consumer = waiting(sim, "XREADGROUP GROUP g c BLOCK 0 STREAMS s >");
+    expect_reply(sim, "XGROUP DELCONSUMER s g c\nXINFO CONSUMERS s g", ":0 []");
+    sim_run(sim, "XADD s 1 f v");
+    expect_within(sim_read(sim, consumer), "\"1-0\"");
+}
+
+SUITE(blocking, SIM_TEST(what_dies_during_a_slow_transaction_serves_nobody),
+      SIM_TEST(a_deleted_consumer_comes_back_only_for_an_entry),
+      SIM_TEST(first_come_is_first_served), SIM_TEST(a_waiter_is_served_before_any_other_command),
+      SIM_TEST(moves_run_down_a_chain),
       SIM_TEST(a_client_that_waits_for_several_keys_is_served_once),
       SIM_TEST(a_timeout_is_never_early),
       SIM_TEST(a_fruitless_wake_keeps_the_place_and_the_deadline),

@@ -63,8 +63,7 @@ static void check(struct model *model)
 {
     const char *reply = sim_run(model->sim, "%s", model->request.data);
     if (strcmp(reply, model->reply.data) != 0)
-        print_error("%s\n", model->request.data);
-    assert_string_equal(reply, model->reply.data);
+        fail_msg("%s gave %s, not %s", model->request.data, reply, model->reply.data);
     buffer_clear(&model->request);
     buffer_clear(&model->reply);
 }

@@ -85,6 +85,23 @@ static void integers_ascend_whatever_else_the_set_has_held(void **state)
     expect_reply(sim, "SMEMBERS s", "[\"-20\" \"-3\" \"9\" \"10\" \"100\"]");
 }
 
+static void a_small_set_of_integers_is_called_an_intset(void **state)
+{
+    expect_reply(*state, "SADD s 1 2\nOBJECT ENCODING s", ":2 \"intset\"");
+    expect_reply(*state, "SADD s x\nOBJECT ENCODING s", ":1 \"listpack\"");
+}
+
+static void a_limited_count_of_common_integers_is_exact(void **state)
+{
+    struct sim *sim = *state;
+    for (int i = -250; i < 250; i++)
+        sim_run(sim, "SADD twos %d\nSADD threes %d", 2 * i, 3 * i);
+    for (int limit = 1; limit < 520; limit++)
+        assert_int_equal(
+            strtol(sim_run(sim, "SINTERCARD 2 twos threes LIMIT %d", limit) + 1, NULL, 10),
+            limit < 167 ? limit : 167);
+}
+
 static void a_zero_byte_does_not_end_a_score(void **state)
 {
     expect_reply(*state, "ZCOUNT z \"1\\x00\" 2", "-ERR min or max is not a float");
@@ -153,6 +170,8 @@ static void random_picks_favour_no_member(void **state)
 }
 
 SUITE(sets, SIM_TEST(a_set_of_integers_matches_its_model), SIM_TEST(random_picks_favour_no_member),
+      SIM_TEST(a_small_set_of_integers_is_called_an_intset),
+      SIM_TEST(a_limited_count_of_common_integers_is_exact),
       SIM_TEST(a_zero_byte_does_not_end_a_score),
       SIM_TEST(members_expire_on_time_with_their_own_events),
       SIM_TEST(subkey_events_name_the_member_whose_deadline_changed),
