@@ -79,13 +79,13 @@ void prefetch_keys(struct probe *probes, size_t count)
     /* A loop to itself: the fewer instructions between two misses, the more of them overlap. */
     for (struct probe *probe = probes; probe < end; probe++)
         probe->hash = key_hash(probe->db->store, probe->name);
-    for (struct probe *probe = probes; probe < end; probe++) {
+    for (struct probe *probe = probes; probe < end; probe++)
         table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
-        if (probe->new_deadline)
-            ebPrefetchAdd(probe->db->keyspace.keys[0], probe->new_deadline);
-    }
     for (struct probe *probe = probes; probe < end; probe++)
         probe->entry = table_prefetch_entry(&probe->db->keyspace.table, probe->hash);
+    for (struct probe *probe = probes; probe < end; probe++)
+        if (probe->new_deadline)
+            ebPrefetchAdd(probe->db->keyspace.keys[0], probe->new_deadline);
     bool any_large = false;
     for (struct probe *probe = probes; probe < end; probe++) {
         probe->large = NULL;

@@ -29,7 +29,7 @@ struct probe {
 /* Whether the index of keys is so far out of cache that `new_deadline` is worth working out. */
 static inline bool prefetch_wants_deadline(const struct db *db)
 {
-    return db->keyspace.timed_keys > 1500000;
+    return db->keyspace.timed_keys > 500000;
 }
 
 void prefetch_keys(struct probe *probes, size_t count);
