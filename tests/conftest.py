@@ -29,8 +29,8 @@ def start(binary, tmp_path_factory):
     """Starts servers with the given flags. Each must later exit cleanly or the test fails."""
     with ExitStack() as running:
 
-        def start_server(*flags, program=binary):
-            folder = tmp_path_factory.mktemp("server")
+        def start_server(*flags, program=binary, folder=None):
+            folder = folder or tmp_path_factory.mktemp("server")
             return running.enter_context(Server(program, folder, flags))
 
         yield start_server

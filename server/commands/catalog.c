@@ -41,6 +41,7 @@ static struct words flags_of(const struct command *row)
     struct words flags = {0};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         add_if(&flags, row->flags & 1U << i, names[i]);
+    add_if(&flags, row->flags & CMD_NO_ASYNC_LOADING, "no_async_loading");
     add_if(&flags, row->flags & CMD_SCRIPT, "no_mandatory_keys");
     add_if(&flags, has_movable_keys(row), "movablekeys");
     return flags;

@@ -63,9 +63,11 @@ static enum status flushdb(struct call *call)
 static enum status flushall(struct call *call)
 {
     TRY(parse_flush_mode(call));
-    struct store *store = &call->engine->store;
-    for (size_t i = 0; i < store->db_count; i++)
-        db_flush(&store->dbs[i]);
+    struct engine *engine = call->engine;
+    store_flush(&engine->store);
+    saving_cancel(engine);
+    if (engine->settings.save.count)
+        saving_save(engine, NULL);
     return reply_ok(call);
 }
 

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "commands/snapshot.h"
 #include "engine/refusal.h"
 
 enum { SLEEP_SECONDS_MAX = 24 * 60 * 60 };
@@ -31,9 +32,12 @@ static enum status debug(struct call *call)
         return sleep_for(call, call->argv[2]);
     if (call->argc == 3 && bytes_is(call->argv[1], "set-active-expire"))
         return set_active_expire(call, call->argv[2]);
+    if (call->argc == 2 && bytes_is(call->argv[1], "reload"))
+        return snapshot_reload(call);
     if (call->argc != 2 || !bytes_is(call->argv[1], "help"))
         return refuse_subcommand_use(call);
-    write_array(call->out, 2);
+    write_array(call->out, 3);
+    write_status(call->out, "DEBUG RELOAD: Save a snapshot, and load it in place of all the data");
     write_status(call->out, "DEBUG SLEEP seconds: Stop the whole server for a while");
     return reply_status(call, "DEBUG SET-ACTIVE-EXPIRE 0|1: With 0, remove what is dead only when "
                               "a command meets it");
@@ -41,7 +45,7 @@ static enum status debug(struct call *call)
 
 static const struct command rows[] = {
     {"debug", debug, -2, CMD_ADMIN | CMD_NO_SCRIPT | CMD_NO_DATA | CMD_DEBUG,
-     DOC("", "Stall the server or its expiry, for tests")},
+     DOC("", "Stall the server or its expiry, or reload its data, for tests")},
     {0},
 };
 

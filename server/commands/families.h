@@ -11,6 +11,7 @@
     X(lcs_family) \
     X(key_family) \
     X(dump_family) \
+    X(snapshot_family) \
     X(database_family) \
     X(key_ttl_family) \
     X(hash_family) \

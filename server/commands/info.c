@@ -113,8 +113,28 @@ static void memory_section(struct report *report)
 
 static void persistence_section(struct report *report)
 {
-    put(report, "loading", 0);
-    put(report, "rdb_bgsave_in_progress", 0);
+    const struct engine *engine = report->engine;
+    const struct saving *saving = &engine->saving;
+    const struct file_reader *reader = &engine->loading.reader;
+    put(report, "loading", engine->loading.in_progress);
+    if (engine->loading.in_progress) {
+        put(report, "loading_start_time", engine->loading.started_us / US_PER_SECOND);
+        put(report, "loading_total_bytes", reader->contents.len);
+        put(report, "loading_loaded_bytes", reader->offset);
+        put_ratio(report, "loading_loaded_perc", 100 * reader->offset, reader->contents.len);
+    }
+    put(report, "rdb_changes_since_last_save", saving_unsaved_changes(engine));
+    put(report, "rdb_bgsave_in_progress", saving->in_progress);
+    put(report, "rdb_last_save_time", saving->saved_us / US_PER_SECOND);
+    put_text(report, "rdb_last_bgsave_status", saving->failed ? "err" : "ok");
+    int64_t seconds = (int64_t)(engine_elapsed_us(engine, saving->started_us) / US_PER_SECOND);
+    buffer_printf(&report->text,
+                  "rdb_last_bgsave_time_sec:%" PRId64 "\r\nrdb_current_bgsave_time_sec:%" PRId64
+                  "\r\n",
+                  saving->last_seconds, saving->in_progress ? seconds : -1);
+    put(report, "rdb_saves", saving->saves);
+    put(report, "rdb_last_load_keys_expired", reader->keys_expired);
+    put(report, "rdb_last_load_keys_loaded", reader->keys_loaded);
     put(report, "aof_enabled", 0);
     put(report, "aof_rewrite_in_progress", 0);
 }

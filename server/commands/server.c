@@ -31,9 +31,9 @@ static enum status shutdown_server(struct call *call)
         return fail(call, "ERR No shutdown in progress.");
     if (call->engine->busy_client && !no_save)
         return ERR_BUSY;
-    if (save && !force)
-        return fail(call, "ERR Cannot save: data is held in memory only. Use SHUTDOWN NOSAVE.");
-    call->engine->shutting_down = true;
+    if (!saving_shut_down(call->engine, save || (!no_save && call->engine->settings.save.count),
+                          force))
+        return fail(call, "ERR Errors trying to SHUTDOWN. Check logs.");
     return REPLIED;
 }
 

@@ -36,7 +36,8 @@ enum command_flag {
     CMD_TIMING = 1 << 23,    /* may move a deadline, so its place in the index is prefetched */
     CMD_NO_VALUE = 1 << 24,  /* leaves the value alone, so that is not */
 
-    CMD_DEBUG = 1 << 30, /* only with enable-debug-command */
+    CMD_NO_ASYNC_LOADING = 1 << 29, /* only for COMMAND to show */
+    CMD_DEBUG = 1 << 30,            /* only with enable-debug-command */
 
     CMD_NO_DATA = CMD_LOADING | CMD_STALE,
 };

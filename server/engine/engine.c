@@ -34,11 +34,14 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
     TAILQ_INIT(&engine->runnable);
     TAILQ_INIT(&engine->pending);
     engine->started_us = engine->slice_end_us = engine_tick(engine);
+    engine->saving = (struct saving){.saved_us = engine->started_us, .last_seconds = -1};
     return engine;
 }
 
 void engine_free(struct engine *engine)
 {
+    saving_cancel(engine);
+    loading_free(engine);
     if (engine->scripts)
         engine->free_scripts(engine->scripts);
     meter_trim_slow_log(&engine->meter, 0);

@@ -4,9 +4,11 @@
 #include "engine/client.h"
 #include "engine/command.h"
 #include "engine/host.h"
+#include "engine/loading.h"
 #include "engine/meter.h"
 #include "engine/pause.h"
 #include "engine/rates.h"
+#include "engine/saving.h"
 #include "engine/settings.h"
 #include "store/store.h"
 
@@ -43,6 +45,8 @@ struct engine {
     struct tracking tracking;
     struct pause pause;
     struct chance chance;
+    struct loading loading;
+    struct saving saving;
 
     struct client_list clients;
     struct client_list runnable; /* have input to run */

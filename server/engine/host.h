@@ -1,7 +1,7 @@
 /* All that the engine asks of the world outside. Tests supply a simulated one. */
 #pragma once
 
-#include "base/bytes.h"
+#include "base/buffer.h"
 
 enum log_level { LOG_DEBUG, LOG_VERBOSE, LOG_NOTICE, LOG_WARNING, LOG_NOTHING };
 
@@ -12,6 +12,27 @@ struct host_usage {
     uint64_t user_cpu_us, system_cpu_us;
 };
 
+struct disk;
+struct store;
+
+/* Replaces the file with a snapshot, durably, and whole or not at all. */
+typedef bool disk_saver(struct disk *disk, const char *name, struct store *store,
+                        struct buffer *error);
+
+/* The files in `dir`. What returns false for failure appends the cause to `error`. */
+struct disk {
+    bool (*has)(struct disk *disk, const char *name);
+    bool (*open)(struct disk *disk, const char *name, struct bytes *contents, struct buffer *error);
+    void (*close)(struct disk *disk, struct bytes contents);
+    /* Takes the sole right to save here, for good, unless the file is one that was never opened. */
+    bool (*claim)(struct disk *disk, const char *name, struct buffer *error);
+    disk_saver *save;
+    /* Saves the store as it is now, in the background. Unless that is cancelled, the host ends it
+     * with saving_report. */
+    disk_saver *start_saving;
+    void (*cancel_saving)(struct disk *disk);
+};
+
 struct host {
     uint64_t (*now_us)(struct host *host); /* Unix time, which may step either way */
     void (*measure)(struct host *host, struct host_usage *usage);
@@ -20,4 +41,5 @@ struct host {
     void (*exchange)(struct host *host);
     void (*log)(struct host *host, enum log_level level, struct bytes line);
     void (*sleep)(struct host *host, uint64_t us);
+    struct disk *disk;
 };

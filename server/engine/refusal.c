@@ -51,6 +51,19 @@ static RARE enum status refuse_unknown(struct call *call)
     return FAILED;
 }
 
+/* PING too, so that a health check notices. */
+static RARE enum status check_unsaved_write(struct call *call)
+{
+    unsigned flags = call->command->flags;
+    if (flags & CMD_EXEC)
+        flags |= call->client->transaction.flags;
+    if (!saving_stops_writes(call->engine) ||
+        !(flags & CMD_WRITE || bytes_is(call->argv[0], "ping")))
+        return OK;
+    return fail(call, "MISCONF Writes are refused because the latest snapshot could not be saved "
+                      "(stop-writes-on-bgsave-error). The server's log has the cause.");
+}
+
 enum status refusal_check(struct call *call)
 {
     const struct command *command = call->command;
@@ -77,5 +90,7 @@ enum status refusal_check(struct call *call)
                     command->name);
     if (call->engine->busy_client && !(command->flags & CMD_ALLOW_BUSY))
         return ERR_BUSY;
-    return OK;
+    if (call->engine->loading.in_progress && !(command->flags & CMD_LOADING))
+        return ERR_LOADING;
+    return call->engine->saving.failed ? check_unsaved_write(call) : OK;
 }

@@ -113,6 +113,48 @@ static void show_text(const struct setting *setting, const void *field, struct b
     buffer_append(text, bytes_of(field));
 }
 
+static bool parse_file_name(const struct setting *setting, struct bytes text, void *field,
+                            struct buffer *error)
+{
+    if (!text.len || memchr(text.data, '/', text.len))
+        return refuse(error, "argument must be a file's name, and not a path");
+    return parse_text(setting, text, field, error);
+}
+
+/* Takes a number, and the blank behind it if more follows. */
+static bool take_number(struct bytes *text, uint64_t *number)
+{
+    const char *blank = memchr(text->data, ' ', text->len);
+    struct bytes word = {text->data, blank ? (size_t)(blank - text->data) : text->len};
+    *text = bytes_from(*text, word.len + (word.len + 1 < text->len));
+    return bytes_to_u64(word, number) && *number <= INT32_MAX;
+}
+
+static bool parse_save_rules(const struct setting *setting, struct bytes text, void *field,
+                             struct buffer *error)
+{
+    (void)setting;
+    struct save_rules rules = {0};
+    while (text.len) {
+        struct save_rule rule;
+        if (rules.count == SAVE_RULES_MAX || !take_number(&text, &rule.seconds) || !rule.seconds ||
+            !take_number(&text, &rule.changes))
+            return refuse(error, "Invalid save parameters");
+        rules.list[rules.count++] = rule;
+    }
+    *(struct save_rules *)field = rules;
+    return true;
+}
+
+static void show_save_rules(const struct setting *setting, const void *field, struct buffer *text)
+{
+    (void)setting;
+    const struct save_rules *rules = field;
+    for (size_t i = 0; i < rules->count; i++)
+        buffer_printf(text, "%s%" PRIu64 " %" PRIu64, i ? " " : "", rules->list[i].seconds,
+                      rules->list[i].changes);
+}
+
 static bool parse_events(const struct setting *setting, struct bytes text, void *field,
                          struct buffer *error)
 {
@@ -149,4 +191,6 @@ const struct setting_kind setting_flag = {parse_flag, show_flag};
 const struct setting_kind setting_choice = {parse_choice, show_choice};
 const struct setting_kind setting_text = {parse_text, show_text};
 const struct setting_kind setting_events = {parse_events, show_events};
+const struct setting_kind setting_file_name = {parse_file_name, show_text};
+const struct setting_kind setting_save_rules = {parse_save_rules, show_save_rules};
 const struct setting_kind setting_fixed = {parse_fixed, show_fixed};

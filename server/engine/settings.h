@@ -3,9 +3,19 @@
 
 #include "base/buffer.h"
 
-enum { SETTING_TEXT_MAX = 1024, SETTING_ROWS_MAX = 128 };
+enum { SETTING_TEXT_MAX = 1024, SETTING_ROWS_MAX = 128, SAVE_RULES_MAX = 16 };
 
 enum debug_access { DEBUG_FOR_NONE, DEBUG_FOR_ALL, DEBUG_FOR_LOCAL };
+
+/* Save once this long has passed since the latest snapshot, with this many changes. */
+struct save_rule {
+    uint64_t seconds, changes;
+};
+
+struct save_rules {
+    size_t count;
+    struct save_rule list[SAVE_RULES_MAX];
+};
 
 /* Plain data: a copy can be changed and then put in force as a whole. */
 struct settings {
@@ -30,6 +40,9 @@ struct settings {
     int64_t busy_reply_threshold_ms;
     int64_t lua_memory_limit;
     int64_t debug_access;
+    char dbfilename[SETTING_TEXT_MAX];
+    struct save_rules save;
+    int64_t stop_writes_on_bgsave_error;
     int64_t unused[SETTING_ROWS_MAX]; /* by row: the values of settings that have no effect */
 };
 

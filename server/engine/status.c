@@ -12,6 +12,7 @@ static const char *const wordings[] = {
     [ERR_NOT_FINITE] = "ERR increment would produce NaN or Infinity",
     [ERR_BUSY] =
         "BUSY Redis is busy running a script. You can only call SCRIPT KILL or SHUTDOWN NOSAVE.",
+    [ERR_LOADING] = "LOADING Redis is loading the dataset in memory",
     [ERR_NO_SUCH_DB] = "ERR DB index is out of range",
     [ERR_NO_SUCH_KEY] = "ERR no such key",
     [ERR_STREAM_ID] = "ERR Invalid stream ID specified as stream command argument",

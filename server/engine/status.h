@@ -23,6 +23,7 @@ enum status {
     ERR_STREAM_ID,
     ERR_STRING_TOO_LONG,
     ERR_BUSY,
+    ERR_LOADING,
 };
 
 /* Lets a handler pass on the error of a step. A step that succeeds returns OK. */

@@ -9,6 +9,8 @@ enum {
     /* Behind for this long, background work is losing to the clients that make it. */
     OVERDUE_US = US_PER_SECOND,
     OVERDUE_PERCENT = 80,
+    /* Clients can do little meanwhile, so it may be long. */
+    LOADING_SLICE_US = 2 * US_PER_MS,
 };
 
 static bool is_overdue(const struct engine *engine)
@@ -90,6 +92,9 @@ void engine_turn(struct engine *engine)
     rates_note(&engine->stats.rates, engine->now_us, traffic_of(&engine->stats));
     if (engine->pause.scope && engine->store.now > engine->pause.until)
         pause_end(engine);
+    if (engine->loading.in_progress)
+        work(engine, loading_step, LOADING_SLICE_US);
+    saving_turn(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
     work(engine, client_step, client_budget(engine));
     run_background(engine, idle ? SLICE_US : background_budget(engine));
@@ -97,14 +102,16 @@ void engine_turn(struct engine *engine)
 
 uint64_t engine_wake_time(const struct engine *engine)
 {
-    if (!TAILQ_EMPTY(&engine->runnable) || engine->store.graveyard.top)
+    if (!TAILQ_EMPTY(&engine->runnable) || engine->store.graveyard.top ||
+        engine->loading.in_progress)
         return WAKE_AT_ONCE;
     uint64_t deadline = ebNextExpire(engine->blocking.timers);
     if (!engine->expires_on_access_only)
         deadline = min_u64(deadline, expiry_next(&engine->store));
     if (engine->pause.scope)
         deadline = min_u64(deadline, engine->pause.until);
-    if (deadline < engine->store.now || engine->behind_since_us)
+    uint64_t save_us = saving_due_us(engine);
+    if (deadline < engine->store.now || engine->behind_since_us || save_us <= engine->now_us)
         return WAKE_AT_ONCE;
-    return deadline > EB_MAX_EXPIRE ? WAKE_NEVER : (deadline + 1) * US_PER_MS;
+    return min_u64(save_us, deadline > EB_MAX_EXPIRE ? WAKE_NEVER : (deadline + 1) * US_PER_MS);
 }

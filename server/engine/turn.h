@@ -3,7 +3,8 @@
 
 #include "engine/engine.h"
 
-/* Runs waiting requests, then expiry and freeing. The host should then serve pending clients. */
+/* Loads or saves, runs waiting requests, then expires and frees. The host should then serve pending
+ * clients. */
 void engine_turn(struct engine *engine);
 
 #define WAKE_AT_ONCE 0

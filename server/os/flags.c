@@ -39,7 +39,10 @@ static bool apply_flag(char ***next, struct settings *settings)
         return false;
     }
     struct buffer value = {0}, error = {0};
-    for (const char *gap = ""; **next && !is_flag(**next); gap = " ")
+    /* As in Redis, each --save adds to the rules, and an empty one clears them. */
+    if (strcmp(setting->name, "save") == 0 && ***next)
+        setting_show(setting, settings, &value);
+    for (const char *gap = value.len ? " " : ""; **next && !is_flag(**next); gap = " ")
         buffer_printf(&value, "%s%s", gap, *(*next)++);
     bool applied = setting_parse(setting, settings, buffer_bytes(&value), &error);
     if (!applied)

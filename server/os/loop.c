@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/turn.h"
+#include "os/directory.h"
 #include "os/listeners.h"
 
 #include <stdio.h>
@@ -13,6 +14,7 @@ static const int stop_signals[] = {SIGTERM, SIGINT};
 struct loop {
     uv_loop_t uv;
     uv_signal_t signals[COUNT_OF(stop_signals)];
+    uv_signal_t child_signal;
 
     /* libuv's own timers count whole milliseconds, and so fire most of one late. */
     uv_poll_t alarm_watch;
@@ -73,7 +75,13 @@ static void on_signal(uv_signal_t *signal, int number)
 {
     struct engine *engine = ((struct loop *)signal->loop->data)->network.engine;
     engine_log(engine, LOG_NOTICE, "Received %s", number == SIGINT ? "SIGINT" : "SIGTERM");
-    engine->shutting_down = true;
+    saving_request_stop(engine);
+}
+
+static void on_child(uv_signal_t *signal, int number)
+{
+    (void)number;
+    directory_reap(((struct loop *)signal->loop->data)->network.engine);
 }
 
 static bool start(struct loop *loop)
@@ -84,6 +92,8 @@ static bool start(struct loop *loop)
         uv_signal_init(&loop->uv, &loop->signals[i]);
         uv_signal_start(&loop->signals[i], on_signal, stop_signals[i]);
     }
+    uv_signal_init(&loop->uv, &loop->child_signal);
+    uv_signal_start(&loop->child_signal, on_child, SIGCHLD);
     return listeners_open(&loop->listeners, &loop->uv, &loop->network);
 }
 
@@ -126,7 +136,10 @@ bool loop_run(struct engine *engine, struct loop **running)
 
     bool started = start(&loop);
     if (started) {
-        engine_log(engine, LOG_NOTICE, "Ready to accept connections; data is held in memory only");
+        engine_log(engine, LOG_NOTICE, "Ready to accept connections; %s",
+                   engine->settings.save.count
+                       ? "a crash loses the writes since the latest snapshot"
+                       : "with no save rules, data is saved only when asked");
         *running = &loop;
         serve(&loop);
         *running = NULL;

@@ -56,6 +56,8 @@ static int serve(struct settings *settings)
     if (!system_open(&system, settings->logfile))
         return refuse("open the log file", settings->logfile);
     signal(SIGPIPE, SIG_IGN);
+    /* Past 'ulimit -f' the save fails, and not the server. */
+    signal(SIGXFSZ, SIG_IGN);
     /* A terminal that closes must not take the data with it. */
     signal(SIGHUP, SIG_IGN);
 
@@ -64,7 +66,13 @@ static int serve(struct settings *settings)
     struct engine *engine = engine_new(&system.host, settings, command_families, &seed);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
     allow_many_sockets(engine);
-    bool served = loop_run(engine, &system.loop);
+    bool served = loading_start(engine) && loop_run(engine, &system.loop);
+    if (engine->loading.fault.len) {
+        fprintf(stderr, "ebuckets-server: %s\n", engine->loading.fault.data);
+        if (*settings->logfile)
+            engine_log(engine, LOG_WARNING, "Stopped: %s", engine->loading.fault.data);
+        served = false;
+    }
     engine_free(engine);
     system_close(&system);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -73,13 +73,16 @@ static void sleep_us(struct host *host, uint64_t us)
 
 bool system_open(struct system *system, const char *logfile)
 {
-    *system = (struct system){{now_us, measure, exchange, log_line, sleep_us},
-                              *logfile ? fopen(logfile, "ae") : stdout};
+    *system =
+        (struct system){{now_us, measure, exchange, log_line, sleep_us, &system->directory.disk},
+                        *logfile ? fopen(logfile, "ae") : stdout};
+    directory_init(&system->directory);
     return system->log;
 }
 
 void system_close(struct system *system)
 {
+    directory_close(&system->directory);
     if (system->log != stdout)
         fclose(system->log);
 }

@@ -1,7 +1,7 @@
-/* The real clock, memory figures and log behind the engine's host interface. */
+/* The real clock, memory figures, files and log behind the engine's host interface. */
 #pragma once
 
-#include "engine/host.h"
+#include "os/directory.h"
 
 #include <stdio.h>
 
@@ -9,6 +9,7 @@ struct system {
     struct host host;
     FILE *log;
     struct loop *loop; /* while it runs */
+    struct directory directory;
 };
 
 /* Logs to `logfile`, or to standard output if that is empty. Returns false with errno set. */

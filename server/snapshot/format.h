@@ -1,7 +1,8 @@
-/* The numbers of RDB's value encodings. docs/dump-format.md describes ours. */
+/* The numbers of RDB's encodings. docs/dump-format.md describes ours. */
 #pragma once
 
 enum rdb_version {
+    RDB_FIRST_SUMMED = 5,
     RDB_REDIS_7_2 = 11, /* the last that Redis and Valkey share */
     RDB_REDIS_7_4 = 12,
     RDB_REDIS_8_8 = 14,
@@ -41,6 +42,23 @@ enum rdb_type {
     /* Ours. Redis's types count up from 0, and its opcodes down from 255. */
     RDB_TIMED_SET = 128,
     RDB_TIMED_ZSET = 129,
+};
+
+/* What may stand in a file in place of a type. */
+enum rdb_opcode {
+    RDB_KEY_METADATA = 243, /* in Valkey, a slot that is being imported */
+    RDB_SLOT_SIZES = 244,
+    RDB_FUNCTIONS = 245,
+    RDB_FUNCTIONS_EARLY = 246,
+    RDB_MODULE_DATA = 247,
+    RDB_IDLE_SECONDS = 248,
+    RDB_FREQUENCY = 249,
+    RDB_NOTE = 250,
+    RDB_DB_SIZES = 251,
+    RDB_DEADLINE_MS = 252,
+    RDB_DEADLINE_SECONDS = 253,
+    RDB_SELECT_DB = 254,
+    RDB_END = 255,
 };
 
 /* The first byte of a value of one of our types. */

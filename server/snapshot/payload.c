@@ -1,19 +1,13 @@
 #include "snapshot/payload.h"
 
-#include <isa-l/crc64.h>
+#include "snapshot/checksum.h"
 
-enum { VERSION_SIZE = 2, CHECKSUM_SIZE = 8, FOOTER_SIZE = VERSION_SIZE + CHECKSUM_SIZE };
-
-/* ISA-L inverts the sum before and after, and Redis does not. */
-static uint64_t checksum(const char *data, size_t len)
-{
-    return ~crc64_jones_refl(UINT64_MAX, (const unsigned char *)data, len);
-}
+enum { VERSION_SIZE = 2, FOOTER_SIZE = VERSION_SIZE + CHECKSUM_SIZE };
 
 void payload_seal(struct sink *sink, unsigned version)
 {
     sink_unsigned(sink, version, VERSION_SIZE);
-    sink_unsigned(sink, checksum(sink->bytes.data, sink->bytes.len), CHECKSUM_SIZE);
+    sink_unsigned(sink, checksum_add(0, buffer_bytes(&sink->bytes)), CHECKSUM_SIZE);
 }
 
 void payload_write(struct sink *sink, const struct key *key)
@@ -35,7 +29,7 @@ bool payload_open(struct payload *payload, struct bytes bytes)
     uint64_t sum = source_unsigned(&footer, CHECKSUM_SIZE);
     /* Zero stands for a checksum that was not computed. */
     return (payload->version <= RDB_REDIS_8_8 || payload->version == RDB_VALKEY_9) &&
-           (!sum || sum == checksum(bytes.data, bytes.len - CHECKSUM_SIZE));
+           (!sum || sum == checksum_add(0, (struct bytes){bytes.data, bytes.len - CHECKSUM_SIZE}));
 }
 
 void payload_read(struct payload *payload, struct key *draft)

@@ -59,7 +59,7 @@ void changes_free(struct changes *changes)
     for (size_t i = 0; i < changes->capacity; i++)
         buffer_free(&changes->list[i].names);
     mem_free(changes->list);
-    *changes = (struct changes){.wanted = changes->wanted};
+    *changes = (struct changes){.wanted = changes->wanted, .made = changes->made};
 }
 
 struct bytes change_key(const struct change *change)

@@ -40,7 +40,8 @@ struct change {
 };
 
 struct changes {
-    bool wanted; /* while nobody listens, nothing is recorded */
+    bool wanted;   /* while nobody listens, nothing is recorded */
+    uint64_t made; /* ever, recorded or not: see change_counts */
     /* What the command calls its writes, such as "incrby"; NULL if they are not announced. */
     const char *label;
     struct change *list;
@@ -54,6 +55,15 @@ void changes_add_member(struct changes *changes, enum change_kind kind, uint8_t 
                         struct bytes key, struct bytes member);
 void changes_clear(struct changes *changes);
 void changes_free(struct changes *changes);
+
+/* Whether a snapshot is the staler for it. A snapshot has the deadlines, so expiry does not count,
+ * and nor does what only ever comes with another change. */
+static inline bool change_counts(enum change_kind kind)
+{
+    return kind != KEY_MISSED && kind != KEY_EXPIRED && kind != MEMBERS_EXPIRED &&
+           kind != KEY_CREATED && kind != KEY_OVERWRITTEN && kind != KEY_RETYPED &&
+           kind != KEY_RENAMED_FROM && kind != KEY_MOVED_FROM;
+}
 
 static inline bool change_is_expiry(const struct change *change)
 {

@@ -5,14 +5,22 @@
 void draft_begin(struct draft *draft, const struct key *target)
 {
     struct store *store = target->db->store;
-    *draft = (struct draft){{&store->drafts, target->name, target->hash}, store->changes.wanted};
+    *draft = (struct draft){
+        {&store->drafts, target->name, target->hash}, store->changes.wanted, store->changes.made};
     store->changes.wanted = false;
+}
+
+static void resume_recording(const struct draft *draft)
+{
+    struct changes *changes = &draft->key.db->store->changes;
+    changes->wanted = draft->was_recording;
+    changes->made = draft->changes_made;
 }
 
 void draft_discard(struct draft *draft)
 {
     key_delete(&draft->key);
-    draft->key.db->store->changes.wanted = draft->was_recording;
+    resume_recording(draft);
 }
 
 /* They never lived here, so they do not count as expired. */
@@ -30,7 +38,7 @@ void draft_publish(struct draft *draft, struct key *target, uint64_t deadline)
     drop_dead_members(&draft->key);
     if (draft->key.entry)
         key_set_deadline(&draft->key, deadline);
-    target->db->store->changes.wanted = draft->was_recording;
+    resume_recording(draft);
     if (draft->key.entry)
         key_restore(&draft->key, target);
     else

@@ -8,6 +8,7 @@
 struct draft {
     struct key key; /* absent at first */
     bool was_recording;
+    uint64_t changes_made;
 };
 
 void draft_begin(struct draft *draft, const struct key *target);

@@ -263,6 +263,8 @@ void members_remove_ranks(struct key *key, struct rank_range range)
     }
     if (key->db->store->changes.wanted)
         ranks_walk(key, range, false, record_removed, key);
+    else
+        key->db->store->changes.made += range.count;
     if (key->entry->large)
         large_remove_range(large_of(key->entry), range);
     else

@@ -27,6 +27,7 @@ size_t place_discard_due(struct db *db, uint64_t deadline, entry_visitor *visit,
 static inline void record(const struct key *key, enum change_kind kind)
 {
     struct changes *changes = &key->db->store->changes;
+    changes->made += change_counts(kind);
     if (changes->wanted)
         changes_add(changes, kind, key_type(key), key->db->number, key->name);
 }
@@ -44,6 +45,7 @@ static inline void record_as(const struct key *key, enum change_kind kind, const
 static inline void record_member(const struct key *key, enum change_kind kind, struct bytes member)
 {
     struct changes *changes = &key->db->store->changes;
+    changes->made += change_counts(kind);
     if (changes->wanted)
         changes_add_member(changes, kind, key_type(key), key->db->number, key->name, member);
 }

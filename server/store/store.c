@@ -83,15 +83,23 @@ void db_flush(struct db *db)
     record_replaced(db);
     if (!db->keyspace.table.count)
         return;
+    db->store->changes.made += db->keyspace.table.count;
     keyspace_bury(&db->keyspace, &db->store->graveyard);
     keyspace_init(&db->keyspace, db->store->chance);
     db_reschedule(db);
+}
+
+void store_flush(struct store *store)
+{
+    for (size_t i = 0; i < store->db_count; i++)
+        db_flush(&store->dbs[i]);
 }
 
 void db_swap(struct db *a, struct db *b)
 {
     if (a == b)
         return;
+    a->store->changes.made++;
     record_replaced(a);
     record_replaced(b);
     struct keyspace held = a->keyspace;

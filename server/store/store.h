@@ -50,6 +50,7 @@ struct store {
 void store_init(struct store *store, size_t db_count, struct chance *chance);
 void store_free(struct store *store);
 
+void store_flush(struct store *store);
 void db_flush(struct db *db);
 void db_swap(struct db *a, struct db *b);
 

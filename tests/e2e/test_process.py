@@ -129,11 +129,6 @@ def test_shutdown_closes_without_a_reply(server, connection, options):
     server.expect_clean_exit()
 
 
-def test_shutdown_save_is_refused_rather_than_losing_data(connection):
-    assert connection.call("SHUTDOWN", "SAVE").value.startswith(b"ERR Cannot save")
-    assert connection.call("PING") == PONG
-
-
 def test_the_port_is_free_again_at_once(server, connection):
     assert connection.call("PING") == PONG
     server.process.terminate()

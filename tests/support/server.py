@@ -1,5 +1,6 @@
 """A server process on a free loopback port."""
 
+import signal
 import socket
 import subprocess
 import time
@@ -35,13 +36,15 @@ class Server:
         self.folder = folder
         self.log = folder / "log"
         self.clients = ExitStack()
+        self.expected_status = 0
+        self.has_data = any(folder.glob("*.rdb"))
         command = [program, "--port", self.port, "--dir", folder, "--save", "", *flags]
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(map(str, command), stdout=log, stderr=log)
 
     def __enter__(self):
         try:
-            wait_until(self._is_listening)
+            wait_until(self._is_ready)
         except BaseException:
             self.process.kill()
             raise
@@ -53,22 +56,31 @@ class Server:
             self.process.terminate()
             self.expect_clean_exit()
 
-    def _is_listening(self):
+    def _is_ready(self):
         assert self.process.poll() is None, f"the server did not start:\n{self.log.read_text()}"
         try:
             with closing(Connection(self.port, self.host)) as connection:
+                # Otherwise it asks nothing, so that the counters of INFO start clean.
+                loading = self.has_data and connection.call("PING").kind == "-"
                 connection.call("QUIT")
                 connection.read_until_closed()
         except ConnectionRefusedError:
             return False
-        return True
+        return not loading
+
+    def crash(self):
+        self.expected_status = -signal.SIGKILL
+        self.process.kill()
+        self.process.wait()
 
     def expect_clean_exit(self):
         try:
             status = self.process.wait(TIMEOUT_SECONDS)
         finally:
             self.process.kill()
-        assert status == 0, f"the server exited with {status}:\n{self.log.read_text()}"
+        assert status == self.expected_status, (
+            f"the server exited with {status}:\n{self.log.read_text()}"
+        )
 
     def connect(self):
         """A bare connection."""

@@ -93,6 +93,7 @@ command(
 command("config|resetstat config|rewrite", weight=0.1)
 command("info", lambda d: d.pick([], ["keyspace"], ["STATS", "x"]), view=shared_info, weight=0.4)
 command("time", view=clock, weight=0.1)
+command("lastsave", view=views.kind_only, weight=0.03)
 command("command command|count", view=views.kind_only, weight=0.03)
 command("command|getkeys", getkeys_arguments, weight=0.2)
 command("command|getkeysandflags", getkeys_arguments, view=keys_without_flags, weight=0.1)

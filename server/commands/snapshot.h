@@ -1,0 +1,6 @@
+#pragma once
+
+#include "engine/call.h"
+
+/* DEBUG RELOAD. */
+enum status snapshot_reload(struct call *call);

@@ -1,0 +1,29 @@
+/* A whole RDB file:
+ *
+ *     | REDIS0011 or VALKEY080 | records | RDB_END | CRC-64 of all that (8, from version 5) | */
+#pragma once
+
+#include "store/store.h"
+
+/* Takes the file a piece at a time. Returns 0, or an errno that ends the writing. */
+typedef int file_output(void *context, struct bytes piece);
+
+/* Writes all that is alive, and changes nothing. Returns 0 or an errno. */
+int file_write(struct store *store, file_output *output, void *context);
+
+/* Starts as all zeroes but for `contents`. */
+struct file_reader {
+    struct bytes contents;
+    size_t offset;
+    uint64_t checksum; /* of all before the offset */
+    unsigned version;  /* 0 until the header is read */
+    size_t db;
+    uint64_t keys_loaded, keys_expired;
+};
+
+enum file_progress { FILE_UNFINISHED, FILE_LOADED, FILE_REFUSED };
+
+/* Adds the next few keys to the store, recording no change. A refusal appends its cause and offset
+ * to `error`, and leaves a part of the file in the store, which must not be served. */
+enum file_progress file_read_step(struct file_reader *reader, struct store *store,
+                                  struct buffer *error);

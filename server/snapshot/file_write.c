@@ -1,0 +1,97 @@
+#include "snapshot/checksum.h"
+#include "snapshot/file.h"
+#include "snapshot/value.h"
+#include "store/expiry.h"
+
+#include <errno.h>
+
+enum { PIECE_SIZE = 256 * 1024 };
+
+struct writing {
+    struct sink sink;
+    uint64_t checksum;
+    file_output *output;
+    void *context;
+    int error;
+    struct db *db;
+};
+
+static void flush(struct writing *writing)
+{
+    struct bytes piece = buffer_bytes(&writing->sink.bytes);
+    writing->checksum = checksum_add(writing->checksum, piece);
+    if (!writing->error)
+        writing->error =
+            writing->sink.failed ? EOVERFLOW : writing->output(writing->context, piece);
+    writing->sink.bytes.len = 0;
+}
+
+static void write_key(struct entry *entry, void *context)
+{
+    struct writing *writing = context;
+    if (writing->error)
+        return;
+    struct bytes name = entry_name(entry);
+    struct key key = {writing->db, name, key_hash(writing->db->store, name), entry};
+    if (!db_is_calm(key.db))
+        expiry_apply(&key);
+    if (!key.entry)
+        return;
+
+    struct sink *sink = &writing->sink;
+    if (key_deadline(&key) != NO_DEADLINE) {
+        sink_byte(sink, RDB_DEADLINE_MS);
+        sink_unsigned(sink, key_deadline(&key), sizeof(uint64_t));
+    }
+    struct value_plan plan = value_plan(&key);
+    sink_byte(sink, plan.type);
+    sink_string(sink, name);
+    value_write(sink, &key, plan);
+    if (sink->bytes.len >= PIECE_SIZE)
+        flush(writing);
+}
+
+static void write_db(struct writing *writing, struct db *db)
+{
+    struct sink *sink = &writing->sink;
+    sink_byte(sink, RDB_SELECT_DB);
+    sink_length(sink, db->number);
+    sink_byte(sink, RDB_DB_SIZES);
+    sink_length(sink, db->keyspace.table.count);
+    sink_length(sink, db->keyspace.timed_keys);
+    writing->db = db;
+    table_walk(&db->keyspace.table, write_key, writing);
+}
+
+/* Valkey refuses the version that member deadlines need, so it is claimed only for them. */
+static enum rdb_version version_for(const struct store *store)
+{
+    for (size_t i = 0; i < store->db_count; i++)
+        if (ebSize(store->dbs[i].keyspace.collections))
+            return RDB_REDIS_7_4;
+    return RDB_REDIS_7_2;
+}
+
+int file_write(struct store *store, file_output *output, void *context)
+{
+    struct writing writing = {.output = output, .context = context};
+    struct sink *sink = &writing.sink;
+    buffer_printf(&sink->bytes, "REDIS%04d", (int)version_for(store));
+    sink_byte(sink, RDB_NOTE);
+    sink_string(sink, BYTES("ebuckets-ver"));
+    sink_string(sink, BYTES(EBUCKETS_VERSION));
+
+    /* A table must not change under a walk. */
+    bool hid_dead = store->hides_dead;
+    store->hides_dead = true;
+    for (size_t i = 0; i < store->db_count; i++)
+        if (store->dbs[i].keyspace.table.count)
+            write_db(&writing, &store->dbs[i]);
+    store->hides_dead = hid_dead;
+
+    sink_byte(sink, RDB_END);
+    sink_unsigned(sink, checksum_add(writing.checksum, buffer_bytes(&sink->bytes)), CHECKSUM_SIZE);
+    flush(&writing);
+    buffer_free(&sink->bytes);
+    return writing.error;
+}
