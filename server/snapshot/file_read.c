@@ -184,7 +184,7 @@ enum file_progress file_read_step(struct file_reader *reader, struct store *stor
                                   struct buffer *error)
 {
     struct bytes rest = bytes_from(reader->contents, reader->offset);
-    struct step step = {reader, store, error, {rest}};
+    struct step step = {reader, store, error, {rest, .is_file = true}};
     size_t error_len = error->len, record_offset;
 
     bool was_recording = store->changes.wanted, hid_dead = store->hides_dead;

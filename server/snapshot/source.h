@@ -10,6 +10,8 @@ struct source {
     struct bytes rest;
     bool failed;
     const char *unsupported; /* if it failed on sound data: what this server has none of */
+    /* It is the operator's file. Whatever a server has held and saved must load again. */
+    bool is_file;
 };
 
 /* Fails unless `holds`. Returns whether the source is still good. */

@@ -57,7 +57,7 @@ struct fields {
 static bool can_afford(struct reader *reader, size_t size)
 {
     size_t read = (size_t)(reader->source->rest.data - reader->start);
-    if (size > read * GROWTH_MAX + GROWTH_ALLOWANCE)
+    if (!reader->source->is_file && size > read * GROWTH_MAX + GROWTH_ALLOWANCE)
         source_refuse(reader->source, "room for a stream that expands so much");
     return !reader->source->failed;
 }

@@ -2,7 +2,9 @@
 
 import pytest
 
+from tests.differential.comparison import Side
 from tests.differential.families.dump import FAR
+from tests.differential.script import random_steps
 from tests.differential.test_dump import VALUES, contents, run
 from tests.e2e.helpers import OK
 
@@ -30,6 +32,18 @@ def test_a_file_goes_there_and_back(start, redis_binary, peer):
     assert list(everything(there, len(values))) == expected
     assert there.connect().call("SAVE") == OK
     assert list(everything(start(*flags, folder=origin.folder), len(values))) == expected
+
+
+@pytest.mark.parametrize("prefix", ["", "x"])
+def test_whatever_commands_make_can_be_loaded(start, seed, prefix):
+    server = start("--enable-debug-command", "local")
+    side, operator = Side(server), server.connect()
+    side.reset(protocol=2)
+    for number, request in enumerate(random_steps(seed, 1000, (prefix,))):
+        side.send(request)
+        side.outcome(request, lambda *_: None)
+        if number % 50 == 49:
+            assert operator.call("DEBUG", "RELOAD") == OK
 
 
 @pytest.mark.parametrize("rules", ["", "1 0 300 10", "1", "0 1", "1 -1", "x y", "1 1 2"])

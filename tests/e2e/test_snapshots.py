@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.helpers import OK, PONG
+from tests.e2e.helpers import OK, PONG, pipeline
 from tests.e2e.test_process import launcher, run
 from tests.support.resp import encode
 from tests.support.server import free_port, wait_until
@@ -85,6 +85,29 @@ def test_what_a_clean_stop_keeps(start, flags, ending, kept):
     assert files(server) == ({"dump.rdb"} if kept else set())
     successor = start(folder=server.folder).connect()
     assert successor.call("PEXPIRETIME", "k").value == (2**42 if kept else -2)
+
+
+def test_a_stream_that_expands_too_much_for_restore_still_loads(start):
+    connection = start("--enable-debug-command", "local").connect()
+    connection.call("XADD", "k", "1-1", *[1] * 200_000)
+    payload = connection.call("DUMP", "k").value
+    assert b"expands" in connection.call("RESTORE", "copy", 0, payload).value
+    assert connection.call("DEBUG", "RELOAD") == OK
+    assert connection.call("DUMP", "k").value == payload
+
+
+def test_a_stream_with_its_counts_at_their_limit_still_loads(start):
+    connection = start("--enable-debug-command", "local").connect()
+    requests = [
+        ["XADD", "k", "1-1", "f", "v"],
+        ["XSETID", "k", "1-1", "ENTRIESADDED", 2**63 - 1],
+        ["XGROUP", "CREATE", "k", "g", "$", "ENTRIESREAD", 2**63 - 1],
+        ["XADD", "k", "2-1", "f", "v"],
+        ["XREADGROUP", "GROUP", "g", "c", "STREAMS", "k", ">"],
+        ["DEBUG", "RELOAD"],
+        ["XLEN", "k"],
+    ]
+    assert pipeline(connection, requests)[-2:] == [b"OK", 2]
 
 
 def test_a_rule_saves_an_idle_server_to_a_private_file(start):
