@@ -27,8 +27,7 @@ static void reap(struct key *key)
 
 static bool holds_dead(const struct key *key)
 {
-    return key->entry && min_u64(timing_get(key->entry, OWN_WORD),
-                                 timing_get(key->entry, MEMBERS_WORD)) < key->db->store->now;
+    return key->entry && timing_earliest(key->entry) < key->db->store->now;
 }
 
 NOINLINE void expiry_apply(struct key *key)

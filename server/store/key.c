@@ -51,8 +51,7 @@ uint64_t key_next_deadline(const struct key *key)
 {
     if (!key->entry)
         return NO_DEADLINE;
-    return max_u64(min_u64(key_deadline(key), timing_get(key->entry, MEMBERS_WORD)),
-                   key->db->store->now);
+    return max_u64(timing_earliest(key->entry), key->db->store->now);
 }
 
 void key_set_deadline(struct key *key, uint64_t deadline)

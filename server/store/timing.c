@@ -26,6 +26,11 @@ uint64_t timing_get(const struct entry *entry, enum word word)
     return word == OWN_WORD && entry->far ? entry->words[word] : NO_DEADLINE;
 }
 
+uint64_t timing_earliest(const struct entry *entry)
+{
+    return min_u64(timing_get(entry, OWN_WORD), timing_get(entry, MEMBERS_WORD));
+}
+
 void timing_set(ebuckets *index, struct entry *entry, enum word word, uint64_t deadline)
 {
     if (word == OWN_WORD && entry->far) {

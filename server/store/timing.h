@@ -11,6 +11,8 @@ enum word {
 
 ebuckets *timing_new(enum word word);
 uint64_t timing_get(const struct entry *entry, enum word word);
+/* The earlier of the two words' deadlines. */
+uint64_t timing_earliest(const struct entry *entry);
 /* NO_DEADLINE takes the entry out of the index. Any other needs the entry to have the word. */
 void timing_set(ebuckets *index, struct entry *entry, enum word word, uint64_t deadline);
 void timing_moved(ebuckets *index, struct entry *entry, enum word word);
