@@ -8,7 +8,7 @@ pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv>=1.44)
 # The checks are cheap, and a stop is better than wrong data.
 add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
 
-# Everything but os/, so that tests can run it on a simulated host.
+# Of os/ it has only the allocator, so that tests can run it on a simulated host.
 file(GLOB engine_sources CONFIGURE_DEPENDS
   base/*.c ds/*.c resp/*.c store/*.c snapshot/*.c engine/*.c commands/*.c script/*.c)
 add_library(ebuckets_engine OBJECT ${engine_sources})
@@ -23,11 +23,11 @@ add_executable(ebuckets-server ${os_sources})
 target_link_libraries(ebuckets-server PRIVATE ebuckets_engine PkgConfig::LIBUV)
 
 if(EBUCKETS_SANITIZE)
-  target_sources(ebuckets-server PRIVATE os/allocator_sanitizer.c)
+  target_sources(ebuckets_engine PRIVATE os/allocator_sanitizer.c)
 else()
   pkg_check_modules(JEMALLOC REQUIRED IMPORTED_TARGET jemalloc)
-  target_sources(ebuckets-server PRIVATE os/allocator_jemalloc.c)
-  target_link_libraries(ebuckets-server PRIVATE PkgConfig::JEMALLOC)
+  target_sources(ebuckets_engine PRIVATE os/allocator_jemalloc.c)
+  target_link_libraries(ebuckets_engine PUBLIC PkgConfig::JEMALLOC)
   # The request path crosses every layer in small functions.
   set_target_properties(ebuckets_engine ebuckets-server PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)

@@ -1,5 +1,7 @@
 #include "base/memory.h"
 
+#include "base/allocator.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,6 +44,11 @@ void *mem_alloc_lines(size_t lines)
 void mem_free(void *block)
 {
     free(block);
+}
+
+size_t mem_used(void)
+{
+    return allocator_used_bytes();
 }
 
 size_t mem_size_class(size_t size)

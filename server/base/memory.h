@@ -13,6 +13,10 @@ void *mem_resize(void *block, size_t size);
 void *mem_alloc_lines(size_t lines);
 void mem_free(void *block);
 
+/* The bytes in use, those of libraries included. Takes a few nanoseconds. Only for the thread that
+ * runs commands: a block that it allocates counts until that same thread frees it. */
+size_t mem_used(void);
+
 /* For a block that comes from a library: stops the process if it is NULL. */
 void *mem_require(void *block);
 _Noreturn void mem_exhausted(void);

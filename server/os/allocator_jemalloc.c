@@ -1,4 +1,4 @@
-#include "os/allocator.h"
+#include "base/allocator.h"
 
 #include <jemalloc/jemalloc.h>
 #include <stdint.h>
@@ -19,11 +19,12 @@ void allocator_start(void)
 size_t allocator_used_bytes(void)
 {
     /* Only the calling thread holds data, and its counters cost nothing to read. */
-    uint64_t allocated = 0, freed = 0;
-    size_t size = sizeof allocated;
-    mallctl("thread.allocated", &allocated, &size, NULL, 0);
-    mallctl("thread.deallocated", &freed, &size, NULL, 0);
-    return allocated - freed;
+    static _Thread_local const volatile uint64_t *allocated, *freed;
+    if (!allocated) {
+        mallctl("thread.allocatedp", (void *)&allocated, &(size_t){sizeof allocated}, NULL, 0);
+        mallctl("thread.deallocatedp", (void *)&freed, &(size_t){sizeof freed}, NULL, 0);
+    }
+    return *allocated - *freed;
 }
 
 size_t allocator_peak_bytes(void)

@@ -1,4 +1,4 @@
-#include "os/allocator.h"
+#include "base/allocator.h"
 
 /* GCC ships the function without its header. */
 size_t sanitizer_allocated_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes");

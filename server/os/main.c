@@ -1,5 +1,5 @@
+#include "base/allocator.h"
 #include "commands/families.h"
-#include "os/allocator.h"
 #include "os/flags.h"
 #include "os/loop.h"
 #include "os/system.h"

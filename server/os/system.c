@@ -1,7 +1,7 @@
 #include "os/system.h"
 
+#include "base/allocator.h"
 #include "engine/engine.h"
-#include "os/allocator.h"
 #include "os/loop.h"
 
 #include <ctype.h>

@@ -1,4 +1,4 @@
-/* What the process's allocator can tell: jemalloc, or the sanitizer's in such a build. */
+/* The process's allocator. os/ supplies it: jemalloc, or the sanitizer's in such a build. */
 #pragma once
 
 #include <stddef.h>
