@@ -33,7 +33,7 @@ static enum status get(struct call *call)
 {
     struct writer pairs = {0};
     size_t count = 0;
-    for (const struct setting *setting = setting_rows; setting->name; setting++) {
+    for (const struct setting *setting = NULL; (setting = setting_next(setting));) {
         count += write_if_requested(call, setting, setting->name, &pairs);
         count += write_if_requested(call, setting, setting->alias, &pairs);
     }

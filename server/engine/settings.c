@@ -1,6 +1,7 @@
 #include "engine/settings.h"
 
 #include "base/memory.h"
+#include "engine/inert_settings.h"
 #include "engine/setting_kinds.h"
 
 #define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
@@ -21,6 +22,10 @@ const struct setting setting_rows[] = {
      .summary = "addresses to listen on; a leading - makes one optional"},
     {"protected-mode", "yes", FIELD(flag, protected_mode),
      .summary = "refuse connections from other hosts"},
+    {"masterauth", "", FIELD(text, masterauth), .is_secret = true, .alias = "primaryauth",
+     .summary = "password to give to the primary"},
+    {"masteruser", "", FIELD(text, masteruser), .alias = "primaryuser",
+     .summary = "user name to give to the primary; empty for its default user"},
     {"dir", ".", FIELD(text, dir), .access = SETTING_PROTECTED,
      .summary = "working directory, which holds the snapshot"},
     {"logfile", "", FIELD(text, logfile), .access = SETTING_AT_START,
@@ -100,29 +105,89 @@ static size_t offset_of(const struct setting *setting)
     return setting->offset + (is_unused ? (size_t)(setting - setting_rows) * sizeof(int64_t) : 0);
 }
 
-void settings_init(struct settings *settings)
+static const struct setting *find_in(const struct setting *rows, struct bytes name)
 {
-    *settings = (struct settings){0};
-    for (const struct setting *setting = setting_rows; setting->name; setting++)
-        setting_parse(setting, settings, bytes_of(setting->initial), NULL);
-}
-
-const struct setting *setting_find(struct bytes name)
-{
-    for (const struct setting *setting = setting_rows; setting->name; setting++)
+    for (const struct setting *setting = rows; setting->name; setting++)
         if (bytes_is(name, setting->name) || (setting->alias && bytes_is(name, setting->alias)))
             return setting;
     return NULL;
 }
 
+const struct setting *setting_find(struct bytes name)
+{
+    const struct setting *inert = find_in(inert_rows, name);
+    const struct setting *real = find_in(setting_rows, inert ? bytes_of(inert->name) : name);
+    return real ? real : inert;
+}
+
+const struct setting *setting_next(const struct setting *setting)
+{
+    if (!setting)
+        return setting_rows;
+    if (!setting->is_inert && setting[1].name)
+        return setting + 1;
+    for (setting = setting->is_inert ? setting + 1 : inert_rows; setting->name; setting++)
+        if (!find_in(setting_rows, bytes_of(setting->name)))
+            return setting;
+    return NULL;
+}
+
+void settings_init(struct settings *settings)
+{
+    *settings = (struct settings){0};
+    for (const struct setting *setting = setting_rows; setting->name; setting++)
+        setting_parse(setting, settings, bytes_of(setting->initial), NULL);
+    char *text = settings->inert.texts;
+    for (const struct setting *setting = inert_rows; setting->name; setting++)
+        text = stpcpy(text, setting->initial) + 1;
+}
+
+/* Where the text of this row starts, or for NULL where the last one ends. */
+static size_t inert_offset(const struct inert_values *values, const struct setting *setting)
+{
+    size_t offset = 0;
+    for (const struct setting *row = inert_rows; row != setting && row->name; row++)
+        offset += strlen(values->texts + offset) + 1;
+    return offset;
+}
+
+static bool parse_inert(const struct setting *setting, struct inert_values *values,
+                        struct bytes text, struct buffer *error)
+{
+    _Alignas(int64_t) char field[SETTING_TEXT_MAX];
+    if (!setting->kind->parse(setting, text, field, error))
+        return false;
+    struct buffer shown = {0};
+    setting->kind->show(setting, field, &shown);
+    size_t start = inert_offset(values, setting), end = start + strlen(values->texts + start),
+           rest = inert_offset(values, NULL) - end;
+    bool fits = start + shown.len + rest <= sizeof values->texts;
+    if (fits) {
+        memmove(values->texts + start + shown.len, values->texts + end, rest);
+        bytes_put(values->texts + start, buffer_bytes(&shown));
+        values->is_given[setting - inert_rows] = true;
+    } else {
+        buffer_printf(error, "the settings with no effect may hold %zu bytes in all",
+                      sizeof values->texts);
+    }
+    buffer_free(&shown);
+    return fits;
+}
+
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
                    struct buffer *error)
 {
+    if (setting->is_inert)
+        return parse_inert(setting, &settings->inert, text, error);
     return setting->kind->parse(setting, text, (char *)settings + offset_of(setting), error);
 }
 
 void setting_show(const struct setting *setting, const struct settings *settings,
                   struct buffer *text)
 {
-    setting->kind->show(setting, (const char *)settings + offset_of(setting), text);
+    const struct inert_values *inert = &settings->inert;
+    if (setting->is_inert)
+        buffer_append(text, bytes_of(inert->texts + inert_offset(inert, setting)));
+    else
+        setting->kind->show(setting, (const char *)settings + offset_of(setting), text);
 }

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 
-enum { SETTING_TEXT_MAX = 1024, SETTING_ROWS_MAX = 128, SAVE_RULES_MAX = 16 };
+enum { SETTING_TEXT_MAX = 1024, SETTING_ROWS_MAX = 256, SAVE_RULES_MAX = 16 };
 
 enum debug_access { DEBUG_FOR_NONE, DEBUG_FOR_ALL, DEBUG_FOR_LOCAL };
 
@@ -17,14 +17,22 @@ struct save_rules {
     struct save_rule list[SAVE_RULES_MAX];
 };
 
+/* The values of inert_rows. */
+struct inert_values {
+    char texts[8 * SETTING_TEXT_MAX]; /* in the order of the rows, each with a terminator */
+    bool is_given[SETTING_ROWS_MAX];  /* someone has set it */
+};
+
 /* Plain data: a copy can be changed and then put in force as a whole. */
 struct settings {
+    struct inert_values inert;
     int64_t port;
     char bind[SETTING_TEXT_MAX];
     char dir[SETTING_TEXT_MAX];
     char logfile[SETTING_TEXT_MAX];
     int64_t loglevel;
     int64_t protected_mode;
+    char masterauth[SETTING_TEXT_MAX], masteruser[SETTING_TEXT_MAX];
     int64_t databases;
     int64_t active_expire_effort;
     int64_t event_flags;
@@ -57,6 +65,14 @@ struct setting_kind {
 
 enum setting_access { SETTING_LIVE, SETTING_AT_START, SETTING_PROTECTED };
 
+/* How a value is spelled in a file. A kind always sees one text, with the words joined by blanks.
+ */
+enum setting_form {
+    SETTING_WORD,  /* exactly one word, which may be quoted */
+    SETTING_WORDS, /* as in "replicaof host port" */
+    SETTING_LIST,  /* words, which each further line adds to, and an empty one clears */
+};
+
 struct setting {
     const char *name;
     const char *initial;
@@ -67,12 +83,17 @@ struct setting {
     enum setting_access access;
     const char *summary;
     const char *alias; /* an older name, or NULL */
+    enum setting_form form;
+    bool is_secret; /* its value must reach no log, error or observer */
+    bool is_inert;
 };
 
 /* Ends with a row that has no name. */
 extern const struct setting setting_rows[];
 
 void settings_init(struct settings *settings);
+/* Steps through the rows above and then the inert ones, from NULL to NULL. */
+const struct setting *setting_next(const struct setting *setting);
 const struct setting *setting_find(struct bytes name);
 /* On failure changes nothing, and appends the cause to `error`. */
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,

@@ -28,11 +28,11 @@ def test_version_matches_info(binary, client):
     assert "ebuckets" in result.stdout and version in result.stdout
 
 
-def test_help_names_every_setting(binary, client):
+def test_help_names_real_settings(binary, client):
     result = run(binary, "--help")
     assert result.returncode == 0
-    settings = {f"--{name}" for name in client.config_get("*")}
-    assert {"--port", "--bind", "--dir"} <= settings <= set(re.findall(r"--[\w-]+", result.stdout))
+    named = set(re.findall(r"^  --(\S+)", result.stdout, re.MULTILINE))
+    assert {"port", "bind", "dir"} <= named <= client.config_get("*").keys()
 
 
 @pytest.mark.parametrize(

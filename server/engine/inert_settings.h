@@ -1,0 +1,8 @@
+/* The settings of Redis and Valkey that nothing here acts on. A row of setting_rows that has the
+ * same name takes precedence. */
+#pragma once
+
+#include "engine/settings.h"
+
+/* Ends with a row that has no name. */
+extern const struct setting inert_rows[];
