@@ -19,7 +19,7 @@ static enum status parse_offset(struct call *call, uint64_t *bit)
 {
     int64_t number;
     if (!bytes_to_i64(call->argv[2], &number) || number < 0 ||
-        number / 8 >= call->engine->settings.proto_max_bulk_len)
+        number / 8 >= (int64_t)client_longest_string(call->client))
         return fail(call, "ERR bit offset is not an integer or out of range");
     *bit = (uint64_t)number;
     return OK;

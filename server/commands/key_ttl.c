@@ -54,14 +54,17 @@ enum {
 
 static const struct command rows[] = {
     {"expire", expire, -3, SETS, ANY_KEY, .variant = IN_SECONDS, .guess_deadline = guess_after_key,
+     .journal = AS_EFFECTS,
      DOC("key seconds:int condition=[NX|XX|GT|LT]", "Make a key expire in some seconds")},
     {"pexpire", expire, -3, SETS, ANY_KEY, .variant = IN_MS, .guess_deadline = guess_after_key,
+     .journal = AS_EFFECTS,
      DOC("key milliseconds:int condition=[NX|XX|GT|LT]", "Make a key expire in some milliseconds")},
     {"expireat", expire, -3, SETS, ANY_KEY, .variant = AT_SECONDS,
-     .guess_deadline = guess_after_key,
+     .guess_deadline = guess_after_key, .journal = AS_EFFECTS,
      DOC("key unix-time-seconds:time condition=[NX|XX|GT|LT]",
          "Make a key expire at a Unix second")},
     {"pexpireat", expire, -3, SETS, ANY_KEY, .variant = AT_MS, .guess_deadline = guess_after_key,
+     .journal = AS_EFFECTS,
      DOC("key unix-time-milliseconds:time condition=[NX|XX|GT|LT]",
          "Make a key expire at a Unix millisecond")},
     {"ttl", ttl, 2, SHOWS, ANY_KEY, .variant = IN_SECONDS,

@@ -56,6 +56,10 @@ static enum status pop_from_any(struct call *call, struct multi_pop request, boo
             continue;
         write_array(call->out, 2);
         write_bulk(call->out, key.name);
+        char digits[I64_TEXT_MAX];
+        struct bytes words[] = {request.at_back ? BYTES("RPOP") : BYTES("LPOP"), key.name,
+                                format_u64(digits, min_u64(request.count, list_length(&key)))};
+        journal_words(call->engine, key.db->number, words, as_array ? 3 : 2);
         return (as_array ? pop_into_array : pop_into_reply)(
             call, &key, request.at_back ? BACK : FRONT, request.count);
     }
@@ -90,6 +94,11 @@ static void push_copy(struct call *call, struct key *to, enum end end, struct by
     buffer_free(&copy);
 }
 
+static struct bytes end_name(enum end end)
+{
+    return end == FRONT ? BYTES("LEFT") : BYTES("RIGHT");
+}
+
 static enum status move(struct call *call, enum end from_end, enum end to_end)
 {
     uint64_t deadline = NO_DEADLINE;
@@ -106,6 +115,9 @@ static enum status move(struct call *call, enum end from_end, enum end to_end)
     if (!key_admits(&other, TYPE_LIST))
         return ERR_WRONG_TYPE;
 
+    if (call->command->journal == BY_HANDLER)
+        JOURNAL(call->engine, from.db->number, BYTES("LMOVE"), from.name, other.name,
+                end_name(from_end), end_name(to_end));
     /* The push comes first, so a list that is moved onto itself is never empty and keeps its TTL.
      */
     bool rotates = other.entry == from.entry;
@@ -142,24 +154,26 @@ static const struct command rows[] = {
     {"rpop", pop, -2, CMD_WRITE | CMD_FAST, ANY_KEY, .variant = BACK,
      DOC("key [count:int]", "Take items from the tail of a list")},
     {"blpop", blocking_pop, -3, POPS | CMD_BLOCKING, KEYS(1, -2, 1), .variant = FRONT,
+     .journal = BY_HANDLER,
      DOC("key... timeout:double", "Take an item from the head of a list, waiting for one")},
     {"brpop", blocking_pop, -3, POPS | CMD_BLOCKING, KEYS(1, -2, 1), .variant = BACK,
+     .journal = BY_HANDLER,
      DOC("key... timeout:double", "Take an item from the tail of a list, waiting for one")},
-    {"lmpop", lmpop, -4, POPS, COUNTED_KEYS(2, 1),
+    {"lmpop", lmpop, -4, POPS, COUNTED_KEYS(2, 1), .journal = BY_HANDLER,
      DOC("numkeys:int key... where=<LEFT|RIGHT> [COUNT count:int]",
          "Take items from an end of the first list that has any")},
-    {"blmpop", lmpop, -5, POPS | CMD_BLOCKING, COUNTED_KEYS(3, 1),
+    {"blmpop", lmpop, -5, POPS | CMD_BLOCKING, COUNTED_KEYS(3, 1), .journal = BY_HANDLER,
      DOC("timeout:double numkeys:int key... where=<LEFT|RIGHT> [COUNT count:int]",
          "Take items as LMPOP does, waiting for some")},
     {"lmove", lmove, 5, MOVES, KEYS(1, 2, 1),
      DOC("source:key destination:key wherefrom=<LEFT|RIGHT> whereto=<LEFT|RIGHT>",
          "Move an item from an end of one list to an end of another")},
-    {"blmove", lmove, 6, MOVES | CMD_BLOCKING, KEYS(1, 2, 1),
+    {"blmove", lmove, 6, MOVES | CMD_BLOCKING, KEYS(1, 2, 1), .journal = BY_HANDLER,
      DOC("source:key destination:key wherefrom=<LEFT|RIGHT> whereto=<LEFT|RIGHT> timeout:double",
          "Move an item as LMOVE does, waiting for one")},
     {"rpoplpush", rpoplpush, 3, MOVES, KEYS(1, 2, 1),
      DOC("source:key destination:key", "Move the tail of one list to the head of another")},
-    {"brpoplpush", rpoplpush, 4, MOVES | CMD_BLOCKING, KEYS(1, 2, 1),
+    {"brpoplpush", rpoplpush, 4, MOVES | CMD_BLOCKING, KEYS(1, 2, 1), .journal = BY_HANDLER,
      DOC("source:key destination:key timeout:double",
          "Move an item as RPOPLPUSH does, waiting for one")},
     {0},

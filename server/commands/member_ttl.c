@@ -36,7 +36,7 @@ static int64_t expire_one(struct call *call, const struct member *member,
                          request->deadline))
         return REFUSED;
     members_set_deadline(call->key, member, request->deadline);
-    return request->deadline > call_now(call) ? APPLIED : DELETED;
+    return request->deadline > call->engine->store.now ? APPLIED : DELETED;
 }
 
 static enum status expire(struct call *call)
@@ -128,7 +128,7 @@ static enum status put_with_deadline(struct call *call)
         return reply_integer(call, 0);
 
     /* With a deadline that has come, all are written and then all are deleted. */
-    bool is_past = options.deadline <= call_now(call);
+    bool is_past = options.deadline <= call->engine->store.now;
     for (size_t i = 0; i < members->count && value_at(type, members, i, space, &value); i++)
         members_put(call->key, type, name_at(type, members, i), value,
                     is_past ? NO_DEADLINE : options.deadline);
@@ -146,15 +146,19 @@ enum { SHOWS = MEMBER_LOOKUP | CMD_TIMING };
 #define MEMBER_LIST "members=MEMBERS <nummembers:int member...>"
 #define TTL_ROWS(letter, type, list, things) \
     {letter "expire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_SECONDS, \
+     .journal = AS_EFFECTS, \
      DOC("key seconds:int" CONDITION list, \
          "Make " things " expire in some seconds")}, \
     {letter "pexpire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_MS, \
+     .journal = AS_EFFECTS, \
      DOC("key milliseconds:int" CONDITION list, \
          "Make " things " expire in some milliseconds")}, \
     {letter "expireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_SECONDS, \
+     .journal = AS_EFFECTS, \
      DOC("key unix-time-seconds:time" CONDITION list, \
          "Make " things " expire at a Unix second")}, \
     {letter "pexpireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_MS, \
+     .journal = AS_EFFECTS, \
      DOC("key unix-time-milliseconds:time" CONDITION list, \
          "Make " things " expire at a Unix millisecond")}, \
     {letter "ttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_SECONDS, \
@@ -166,13 +170,14 @@ enum { SHOWS = MEMBER_LOOKUP | CMD_TIMING };
     {letter "pexpiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_MS, \
      DOC("key " list, "Show " things "' deadlines in Unix milliseconds")}, \
     {letter "persist", persist, -5, MEMBER_EDIT, ONE_KEY(type), .member = -1, \
+     .journal = AS_EFFECTS, \
      DOC("key " list, "Take away " things "' deadlines")}
 // clang-format on
 
 static const struct command hash_rows[] = {
     TTL_ROWS("h", TYPE_HASH, "fields=FIELDS <numfields:int field...>", "fields"),
     {"hsetex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -2, .variant = TYPE_HASH,
-     .event = "hset",
+     .event = "hset", .journal = AS_EFFECTS,
      DOC("key condition=[FNX|FXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] fields=FIELDS <numfields:int data=<field value>...>",
          "Store fields under one condition and deadline")},
@@ -182,7 +187,7 @@ static const struct command hash_rows[] = {
 static const struct command set_rows[] = {
     TTL_ROWS("s", TYPE_SET, MEMBER_LIST, "members"),
     {"saddex", put_with_deadline, -5, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_SET,
-     .event = "sadd",
+     .event = "sadd", .journal = AS_EFFECTS,
      DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] members=MEMBERS <nummembers:int member...>",
          "Add members to a set under one condition and deadline")},
@@ -192,7 +197,7 @@ static const struct command set_rows[] = {
 static const struct command zset_rows[] = {
     TTL_ROWS("z", TYPE_ZSET, MEMBER_LIST, "members"),
     {"zaddex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -1, .ranking = RESCORED,
-     .variant = TYPE_ZSET, .event = "zadd",
+     .variant = TYPE_ZSET, .event = "zadd", .journal = AS_EFFECTS,
      DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] members=MEMBERS <nummembers:int data=<score:double member>...>",
          "Add scored members under one condition and deadline")},

@@ -53,6 +53,10 @@ static enum status unsubscribe(struct call *call)
 
 static enum status publish(struct call *call)
 {
+    /* The log has a message only because a write came with it, and its time is past. */
+    if (call->engine->caller->is_replaying && call->engine->loading.in_progress)
+        return reply_integer(call, 0);
+    journal_message(call->engine, call->client->db->number, call->argv, call->argc);
     return reply_integer(call,
                          (int64_t)pubsub_publish(&call->engine->pubsub, call->command->variant,
                                                  call->argv[1], call->argv[2]));

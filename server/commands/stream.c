@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "commands/stream_effects.h"
 #include "commands/stream_words.h"
 
 enum { APPROXIMATE_TRIM_LIMIT = 10000 };
@@ -144,10 +145,10 @@ static enum status xadd(struct call *call)
     stream_id id;
     TRY(choose_id(call, wanted, &id));
 
-    stream_append(call->key, id,
-                  (struct field_words){call->argv + first_field, call->argc - first_field});
-    if (options.trims)
-        stream_trim(call->key, &options.trim);
+    struct field_words fields = {call->argv + first_field, call->argc - first_field};
+    stream_append(call->key, id, fields);
+    bool trimmed = options.trims && stream_trim(call->key, &options.trim);
+    journal_stream_append(call->engine, call->key, fields, trimmed ? &options.trim : NULL);
     write_stream_id(call->out, id);
     return REPLIED;
 }
@@ -161,8 +162,10 @@ static enum status xtrim(struct call *call)
     TRY(settle_limit(call, false, &options));
     if (!key_admits(call->key, TYPE_STREAM))
         return ERR_WRONG_TYPE;
-    return reply_integer(call,
-                         call->key->entry ? (int64_t)stream_trim(call->key, &options.trim) : 0);
+    size_t removed = call->key->entry ? stream_trim(call->key, &options.trim) : 0;
+    if (removed)
+        journal_stream_trim(call->engine, call->key, &options.trim);
+    return reply_integer(call, (int64_t)removed);
 }
 
 static enum status xdel(struct call *call)
@@ -263,7 +266,7 @@ static enum status xsetid(struct call *call)
 enum { STORES = CMD_WRITE | CMD_GROWS | CMD_FAST };
 
 static const struct command rows[] = {
-    {"xadd", xadd, -5, STORES, ANY_KEY, .event = "xadd",
+    {"xadd", xadd, -5, STORES, ANY_KEY, .event = "xadd", .journal = BY_HANDLER,
      DOC("key [NOMKSTREAM] " REFERENCES " idmp=[IDMPAUTO pid|idmp=IDMP <pid iid>] trim=[" THRESHOLD
          "] id-selector=<auto-id=*|id> data=<field value>...",
          "Add an entry to the end of a stream")},
@@ -272,7 +275,7 @@ static const struct command rows[] = {
          "Set a stream's last ID and counters")},
     {"xdel", xdel, -3, CMD_WRITE | CMD_FAST, ONE_KEY(TYPE_STREAM), .event = "xdel",
      DOC("key id...", "Remove entries by ID")},
-    {"xtrim", xtrim, -4, CMD_WRITE, ANY_KEY,
+    {"xtrim", xtrim, -4, CMD_WRITE, ANY_KEY, .journal = BY_HANDLER,
      DOC("key trim=<" THRESHOLD " " REFERENCES ">", "Remove a stream's oldest entries")},
     {"xlen", xlen, 2, CMD_READ | CMD_FAST, ONE_KEY(TYPE_STREAM),
      DOC("key", "Count the entries of a stream")},

@@ -2,6 +2,7 @@
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "commands/stream_effects.h"
 #include "commands/stream_words.h"
 
 enum { LOOKS_A_CLAIM = 10 };
@@ -137,6 +138,7 @@ static void claim_if_idle(struct call *call, struct claim *claim, struct pending
         pending_update(call->key, claim->group, pending, delivery);
     else
         pending_add(call->key, claim->group, entry->id, delivery);
+    journal_delivery(call->engine, call->key, claim->group, entry->id, delivery);
     consumer_note_active(call->key, claim->consumer);
     if (claim->just_ids)
         write_stream_id(call->out, entry->id);
@@ -191,9 +193,11 @@ static enum status xclaim(struct call *call)
         end_of_ids++;
     TRY(parse_claim_options(call, end_of_ids, &claim));
 
-    if (claim.last_id > claim.group->last_id)
+    if (claim.last_id > claim.group->last_id) {
         group_set_position(call->key, claim.group, claim.last_id, claim.group->entries_read);
-    claim.consumer = consumer_greet(call->key, claim.group, call->argv[3]);
+        journal_group_position(call->engine, call->key, claim.group);
+    }
+    claim.consumer = greet_consumer(call->engine, call->key, claim.group, call->argv[3]);
     claim.claimed = write_array_start(call->out);
     for (size_t i = 5; i < end_of_ids && bytes_to_stream_id(call->argv[i], 0, &id); i++) {
         struct pending *pending = pending_find(claim.group, id);
@@ -201,7 +205,7 @@ static enum status xclaim(struct call *call)
         if (entry.block && (pending || claim.forced))
             claim_if_idle(call, &claim, pending, &entry);
         else if (pending)
-            pending_remove(call->key, claim.group, pending);
+            drop_pending(call->engine, call->key, claim.group, pending);
     }
     write_array_end(&claim.claimed);
     return REPLIED;
@@ -237,7 +241,7 @@ static stream_id sweep(struct call *call, struct claim *claim, stream_id start, 
         } else {
             write_stream_id(lost->writer, pending->id);
             lost->count++;
-            pending_remove(call->key, claim->group, pending);
+            drop_pending(call->engine, call->key, claim->group, pending);
         }
     }
     return next ? next->id : 0;
@@ -253,7 +257,7 @@ static enum status xautoclaim(struct call *call)
     TRY(parse_sweep_options(call, &claim, &most));
     TRY(require_group(call, 2, &claim.group));
 
-    claim.consumer = consumer_greet(call->key, claim.group, call->argv[3]);
+    claim.consumer = greet_consumer(call->engine, call->key, claim.group, call->argv[3]);
     struct writer aside = {0};
     struct open_array lost = write_array_start(&aside);
     write_array(call->out, 3);
@@ -277,11 +281,11 @@ static const struct command rows[] = {
     {"xpending", xpending, -3, CMD_READ, ANY_KEY,
      DOC("key group filters=[[IDLE min-idle-time:int] start end count:int [consumer]]",
          "Show the entries that are delivered and not yet done")},
-    {"xclaim", xclaim, -6, CMD_WRITE | CMD_FAST, ANY_KEY,
+    {"xclaim", xclaim, -6, CMD_WRITE | CMD_FAST, ANY_KEY, .journal = BY_HANDLER,
      DOC("key group consumer min-idle-time id... [IDLE ms:int] [TIME unix-time-milliseconds:time] "
          "[RETRYCOUNT count:int] [FORCE] [JUSTID] [LASTID lastid]",
          "Hand pending entries to another consumer")},
-    {"xautoclaim", xautoclaim, -6, CMD_WRITE | CMD_FAST, ANY_KEY,
+    {"xautoclaim", xautoclaim, -6, CMD_WRITE | CMD_FAST, ANY_KEY, .journal = BY_HANDLER,
      DOC("key group consumer min-idle-time start [COUNT count:int] [JUSTID]",
          "Find idle pending entries and hand them to a consumer")},
     {0},

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "commands/families.h"
 #include "commands/sequence_arguments.h"
+#include "commands/stream_effects.h"
 #include "commands/stream_words.h"
 
 struct read_request {
@@ -145,12 +146,15 @@ struct reading {
     struct consumer *consumer;
     uint64_t now;
     struct open_array entries;
+    struct engine *engine;
 };
 
 static void redeliver(struct reading *reading, struct pending *pending)
 {
-    pending_update(&reading->source->key, reading->source->group, pending,
-                   (struct delivery){reading->consumer, reading->now, pending->deliveries + 1});
+    struct source *source = reading->source;
+    struct delivery delivery = {reading->consumer, reading->now, pending->deliveries + 1};
+    pending_update(&source->key, source->group, pending, delivery);
+    journal_delivery(reading->engine, &source->key, source->group, pending->id, delivery);
 }
 
 static void read_history(struct reading *reading)
@@ -224,6 +228,7 @@ static void read_new(struct reading *reading, struct stream_cursor entry)
     struct key *key = &reading->source->key;
     struct group *group = reading->source->group;
     struct delivery delivery = {reading->consumer, reading->now, 1};
+    stream_id old_position = group->last_id;
     for (; entry.block && reading->entries.count < reading->request->most;
          stream_advance(&entry, BACK)) {
         write_delivery(reading, &entry, 0, 0);
@@ -236,8 +241,11 @@ static void read_new(struct reading *reading, struct stream_cursor entry)
             pending_update(key, group, pending, delivery);
         else
             pending_add(key, group, entry.id, delivery);
+        journal_delivery(reading->engine, key, group, entry.id, delivery);
         consumer_note_active(key, reading->consumer);
     }
+    if (group->last_id != old_position)
+        journal_group_position(reading->engine, key, group);
 }
 
 static void start_source(struct call *call, const struct source *source)
@@ -251,13 +259,14 @@ static void start_source(struct call *call, const struct source *source)
 static bool read_in_group(struct call *call, const struct read_request *request,
                           struct source *source, uint64_t *look_again)
 {
-    struct reading reading = {request, source, .now = call_now(call)};
+    struct reading reading = {request, source, .now = call_now(call), .engine = call->engine};
     struct stream_cursor entry = entry_after(source, source->group->last_id);
     struct pending *oldest = request->claims ? next_claimable(source, NULL) : NULL;
     bool delivers = source->is_history || entry.block || is_ripe(&reading, oldest);
     /* A fruitless wake must not bring back a consumer that was deleted as it waited. */
     if (delivers || !call->client->waiter.keys.count)
-        reading.consumer = consumer_greet(&source->key, source->group, *request->consumer);
+        reading.consumer =
+            greet_consumer(call->engine, &source->key, source->group, *request->consumer);
     if (!delivers) {
         if (oldest)
             *look_again = min_u64(*look_again, oldest->delivered_at + request->min_idle);
@@ -339,6 +348,7 @@ static const struct command rows[] = {
      DOC("[COUNT count:int] [BLOCK milliseconds:int] streams=STREAMS <key... id...>",
          "Read the entries after an ID, or wait for some")},
     {"xreadgroup", xread, -7, CMD_WRITE | CMD_BLOCKING | CMD_BRIEF, STREAM_KEYS(4),
+     .journal = BY_HANDLER,
      DOC("group-block=GROUP <group consumer> [COUNT count:int] [BLOCK milliseconds:int] [CLAIM "
          "min-idle-time:int] [NOACK] streams=STREAMS <key... id...>",
          "Take a group's next entries, or wait for some")},

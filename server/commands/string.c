@@ -182,7 +182,7 @@ static enum status length(struct call *call)
 
 static enum status write_part(struct call *call, uint64_t offset, struct bytes part)
 {
-    if (offset + part.len > (uint64_t)call->engine->settings.proto_max_bulk_len)
+    if (offset + part.len > client_longest_string(call->client))
         return ERR_STRING_TOO_LONG;
     return reply_integer(call, (int64_t)string_write(call->key, offset, part));
 }
@@ -232,15 +232,17 @@ static const struct command rows[] = {
     {"get", get, 2, CMD_READ | CMD_FAST, STRING_KEY, DOC("key", "Read a string")},
     {"mget", mget, -2, CMD_READ | CMD_FAST, KEYS(1, -1, 1), DOC("key...", "Read several strings")},
     {"set", set, -3, STORES, ANY_KEY, .guess_deadline = guess_from_option, .event = "set",
+     .journal = AS_EFFECTS,
      DOC("key value condition=[NX|XX|IFEQ ifeq-value|IFNE ifne-value|IFDEQ ifdeq-digest:int|IFDNE "
          "ifdne-digest:int] [GET] expiration=[" EXPIRY_SYNTAX "|KEEPTTL]",
          "Store a string, with an optional condition and deadline")},
     {"setex", setex, 4, STORES, ANY_KEY, .variant = IN_SECONDS, .guess_deadline = guess_after_key,
-     .event = "set", DOC("key seconds:int value", "Store a string that lasts for some seconds")},
+     .event = "set", .journal = AS_EFFECTS,
+     DOC("key seconds:int value", "Store a string that lasts for some seconds")},
     {"psetex", setex, 4, STORES, ANY_KEY, .variant = IN_MS, .guess_deadline = guess_after_key,
-     .event = "set",
+     .event = "set", .journal = AS_EFFECTS,
      DOC("key milliseconds:int value", "Store a string that lasts for some milliseconds")},
-    {"getset", getset, 3, STORES | CMD_FAST, ANY_KEY, .event = "set",
+    {"getset", getset, 3, STORES | CMD_FAST, ANY_KEY, .event = "set", .journal = AS_EFFECTS,
      DOC("key value", "Store a string and show the one it replaces")},
     {"setnx", setnx, 3, CMD_WRITE | CMD_GROWS | CMD_FAST, ANY_KEY, .event = "set",
      DOC("key value", "Store a string unless the key is taken")},
@@ -248,15 +250,15 @@ static const struct command rows[] = {
      DOC("data=<key value>...", "Store several strings")},
     {"msetnx", mset, -3, STORES, KEYS(1, -1, 2), .variant = OPT_NX, .event = "set",
      DOC("data=<key value>...", "Store several strings, or none if any key is taken")},
-    {"msetex", msetex, -4, STORES, COUNTED_KEYS(2, 2), .event = "set",
+    {"msetex", msetex, -4, STORES, COUNTED_KEYS(2, 2), .event = "set", .journal = AS_EFFECTS,
      DOC("numkeys:int data=<key value>... condition=[NX|XX] expiration=[" EXPIRY_SYNTAX "|KEEPTTL]",
          "Store several strings under one condition and deadline")},
     {"getex", getex, -2, CMD_WRITE | CMD_FAST | CMD_TIMING, ANY_KEY,
-     .guess_deadline = guess_from_option,
+     .guess_deadline = guess_from_option, .journal = AS_EFFECTS,
      DOC("key expiration=[" EXPIRY_SYNTAX "|PERSIST]", "Read a string and change its deadline")},
-    {"getdel", getdel, 2, CMD_WRITE | CMD_FAST | CMD_TIMING, ANY_KEY,
+    {"getdel", getdel, 2, CMD_WRITE | CMD_FAST | CMD_TIMING, ANY_KEY, .journal = AS_EFFECTS,
      DOC("key", "Read a string and delete it")},
-    {"delex", delex, -2, CMD_WRITE | CMD_FAST | CMD_TIMING, ANY_KEY,
+    {"delex", delex, -2, CMD_WRITE | CMD_FAST | CMD_TIMING, ANY_KEY, .journal = AS_EFFECTS,
      DOC("key condition=[IFEQ ifeq-value|IFNE ifne-value|IFDEQ ifdeq-digest:int|IFDNE "
          "ifdne-digest:int]",
          "Delete a key, or a string that passes a comparison")},

@@ -13,6 +13,10 @@ static enum status pop(struct call *call, struct key *key, bool highest, size_t 
 {
     struct rank_range ranks = {highest ? members_count(key) - count : 0, count};
     call_label(call, highest ? "zpopmax" : "zpopmin");
+    char digits[I64_TEXT_MAX];
+    if (call->command->journal == BY_HANDLER)
+        JOURNAL(call->engine, key->db->number, highest ? BYTES("ZPOPMAX") : BYTES("ZPOPMIN"),
+                key->name, format_u64(digits, count));
     ranks_walk(key, ranks, highest, list_member, &listing);
     members_remove_ranks(key, ranks);
     return REPLIED;
@@ -86,13 +90,15 @@ static const struct command rows[] = {
     {"zpopmax", zpop, -2, MEMBER_EDIT, ANY_KEY, .variant = HIGHEST,
      DOC("key [count:int]", "Take out the members with the highest scores")},
     {"bzpopmin", bzpop, -3, MEMBER_EDIT | CMD_BLOCKING, KEYS(1, -2, 1), .variant = LOWEST,
+     .journal = BY_HANDLER,
      DOC("key... timeout:double", "Take out the member with the lowest score, waiting for one")},
     {"bzpopmax", bzpop, -3, MEMBER_EDIT | CMD_BLOCKING, KEYS(1, -2, 1), .variant = HIGHEST,
+     .journal = BY_HANDLER,
      DOC("key... timeout:double", "Take out the member with the highest score, waiting for one")},
-    {"zmpop", zmpop, -4, CMD_WRITE, COUNTED_KEYS(2, 1),
+    {"zmpop", zmpop, -4, CMD_WRITE, COUNTED_KEYS(2, 1), .journal = BY_HANDLER,
      DOC("numkeys:int key... where=<MIN|MAX> [COUNT count:int]",
          "Take members from an end of the first sorted set that has any")},
-    {"bzmpop", zmpop, -5, CMD_WRITE | CMD_BLOCKING, COUNTED_KEYS(3, 1),
+    {"bzmpop", zmpop, -5, CMD_WRITE | CMD_BLOCKING, COUNTED_KEYS(3, 1), .journal = BY_HANDLER,
      DOC("timeout:double numkeys:int key... where=<MIN|MAX> [COUNT count:int]",
          "Take members as ZMPOP does, waiting for some")},
     {0},

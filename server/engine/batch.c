@@ -40,7 +40,7 @@ static void gather(struct batch *batch, struct client *client)
         struct request *request = &batch->requests[batch->count];
         request->client = client;
         request->first_word = words->count;
-        parse_request(input, (size_t)engine->settings.proto_max_bulk_len, &client->progress, words,
+        parse_request(input, client_longest_string(client), &client->progress, words,
                       &request->parsed);
         request->word_count = words->count - request->first_word;
         batch->count += request->parsed.status != PARSE_INCOMPLETE || client->input_ended;

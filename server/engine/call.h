@@ -47,7 +47,7 @@ static inline void call_label(struct call *call, const char *event)
 
 static inline uint64_t call_now(const struct call *call)
 {
-    return call->engine->store.now;
+    return call->engine->store.clock;
 }
 
 /* Each of these is a whole reply. */

@@ -72,6 +72,11 @@ void client_reset(struct client *client)
     client->output.resp3 = false;
 }
 
+size_t client_longest_string(const struct client *client)
+{
+    return client->is_replaying ? INT32_MAX : (size_t)client->engine->settings.proto_max_bulk_len;
+}
+
 void client_end_command(struct client *client, const struct command *command)
 {
     if (client->replies > REPLIES_OFF)
@@ -94,6 +99,7 @@ void client_free(struct client *client)
     engine->client_count--;
     buffer_free(&client->input);
     buffer_free(&client->output.buffer);
+    buffer_free(&client->replay_fault);
     buffer_free(&client->library_name);
     buffer_free(&client->library_version);
     mem_free(client);
@@ -254,6 +260,10 @@ RARE void client_error(struct client *client, const char *format, ...)
     va_start(args, format);
     write_error(&client->output, format, args);
     va_end(args);
+    if (client->is_replaying && !client->replay_fault.len)
+        buffer_append(&client->replay_fault,
+                      (struct bytes){client->output.buffer.data + start + 1,
+                                     client->output.buffer.len - start - strlen("-\r\n")});
     client->engine->stats.errors++;
     meter_count_error(&client->engine->meter,
                       bytes_from(buffer_bytes(&client->output.buffer), start + 1));

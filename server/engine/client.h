@@ -50,6 +50,10 @@ struct client {
     bool is_runnable, is_pending, is_monitor;
     bool no_touch; /* its commands do not count as uses of their keys */
     bool no_evict;
+    /* It repeats a log or a primary's stream. So deadlines are ignored, nothing is refused for the
+     * server's state, and the first error, which means that the data has diverged, is kept. */
+    bool is_replaying;
+    struct buffer replay_fault;
     unsigned holds;
     enum reply_mode replies;
     TAILQ_ENTRY(client) runnable_link, pending_link, monitor_link, link;
@@ -110,6 +114,9 @@ static inline bool client_is_waiting(const struct client *client)
 {
     return client->holds & (HELD_BLOCKED | HELD_PAUSED);
 }
+
+/* Of an argument or a string. What was once admitted must replay whatever the setting is now. */
+size_t client_longest_string(const struct client *client);
 
 /* Counts down what holds for the next command only. `command` may be NULL. */
 void client_end_command(struct client *client, const struct command *command);

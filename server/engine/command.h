@@ -69,6 +69,13 @@ struct key_spec {
 #define STREAM_KEYS(first) {first, 0, 1, .form = KEYS_AFTER_STREAMS}
 // clang-format on
 
+/* How a write that changed something goes into the journal. */
+enum journal_form {
+    AS_SENT,    /* it does the same to the same data, at any time and in Redis too */
+    AS_EFFECTS, /* as commands drawn from the record of changes: see effects.c */
+    BY_HANDLER,
+};
+
 struct command {
     const char *name; /* lower case; "config|get" for a subcommand */
     enum status (*run)(struct call *call);
@@ -84,6 +91,7 @@ struct command {
     const struct command *subcommands;
     const char *syntax; /* of its arguments: see commands/syntax.h */
     const char *summary;
+    enum journal_form journal;
 };
 
 #define DOC(arguments, what) .syntax = (arguments), .summary = (what)

@@ -1,6 +1,7 @@
 #include "engine/commit.h"
 
 #include "base/hints.h"
+#include "engine/effects.h"
 #include "engine/events.h"
 
 /* A command makes several changes to a key, and most listeners need to hear of one. */
@@ -14,6 +15,9 @@ static bool repeats(const struct change *change, const struct change *previous)
 
 static NOINLINE void apply(struct engine *engine, struct changes *changes)
 {
+    if (engine->journal.wanted)
+        effects_write_removals(engine);
+    engine->journal.changes_seen = 0;
     const struct change *previous = NULL;
     for (const struct change *change = changes->list; change < changes->list + changes->count;
          change++) {
@@ -37,7 +41,10 @@ void commit(struct engine *engine)
     struct changes *changes = &engine->store.changes;
     if (changes->count)
         apply(engine, changes);
+    if (!engine->caller)
+        journal_end_unit(engine);
     /* Only a command can add a listener, so this is in time for the next change. */
-    changes->wanted = events_wanted(engine) || engine->watched.by_name.count ||
-                      engine->blocking.client_count || engine->tracking.client_count;
+    bool heard = events_wanted(engine) || engine->watched.by_name.count ||
+                 engine->blocking.client_count || engine->tracking.client_count;
+    changes->wanted = heard ? EVERY_KIND : engine->journal.wanted ? REMOVAL_KINDS : 0;
 }

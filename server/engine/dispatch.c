@@ -2,6 +2,7 @@
 
 #include "base/hints.h"
 #include "engine/commit.h"
+#include "engine/effects.h"
 #include "engine/monitor.h"
 #include "engine/refusal.h"
 #include "store/expiry.h"
@@ -18,6 +19,16 @@ static NOINLINE enum status settle_keys(struct call *call)
     return OK;
 }
 
+static enum status run_handler(struct call *call)
+{
+    bool is_journalled = call->engine->journal.wanted && call->command->flags & CMD_WRITE;
+    uint64_t changes_made = is_journalled ? effects_expect(call) : 0;
+    enum status status = call->command->run(call);
+    if (is_journalled && status == REPLIED)
+        effects_write(call, changes_made);
+    return status;
+}
+
 static enum status run_on_key(struct call *call)
 {
     const struct command *command = call->command;
@@ -27,7 +38,7 @@ static enum status run_on_key(struct call *call)
         return RETRY;
     call->key = &key;
     bool admitted = !command->keys.type || key_admits(&key, command->keys.type);
-    enum status status = admitted ? command->run(call) : ERR_WRONG_TYPE;
+    enum status status = admitted ? run_handler(call) : ERR_WRONG_TYPE;
     call->key = NULL;
     if (command->flags & CMD_READ && (status == REPLIED || status == ERR_WRONG_TYPE))
         key_note_read(&key);
@@ -52,7 +63,7 @@ static enum status attempt(struct call *call)
     if (!command->keys.opens && command->flags & CMD_WRITE && !db_is_calm(call->client->db))
         status = settle_keys(call);
     if (status == OK)
-        status = command->keys.opens ? run_on_key(call) : command->run(call);
+        status = command->keys.opens ? run_on_key(call) : run_handler(call);
     /* A command that waits works on what it waits for, so it cannot starve. */
     if (status == RETRY)
         expiry_step(&engine->store);
@@ -118,12 +129,18 @@ static bool admit(struct call *call)
 static size_t begin_request(struct client *client)
 {
     client->engine->caller = client;
+    if (client->is_replaying)
+        store_ignore_deadlines(&client->engine->store, true);
     return client->output.buffer.len;
 }
 
 static void end_request(struct client *client, size_t reply_start)
 {
     struct engine *engine = client->engine;
+    if (engine->journal.unit.count && !engine->busy_client)
+        journal_end_unit(engine);
+    if (client->is_replaying)
+        store_ignore_deadlines(&engine->store, false);
     if (client->replies != REPLIES_ON)
         client->output.buffer.len = reply_start;
     struct buffer *pushes = &engine->caller_pushes.buffer;

@@ -50,6 +50,7 @@ void engine_free(struct engine *engine)
     store_free(&engine->store);
     pubsub_free(&engine->pubsub);
     buffer_free(&engine->caller_pushes.buffer);
+    buffer_free(&engine->journal.unit.commands.buffer);
     word_list_free(&engine->words);
     mem_free(engine);
 }
@@ -64,7 +65,7 @@ void engine_catch_up(struct engine *engine)
     if (engine->busy_client || engine->now_us == engine->clock_us)
         return;
     engine->now_us = engine->clock_us;
-    engine->store.now = engine->now_us / US_PER_MS;
+    engine->store.now = engine->store.clock = engine->now_us / US_PER_MS;
 }
 
 uint64_t engine_tick(struct engine *engine)

@@ -4,6 +4,7 @@
 #include "engine/client.h"
 #include "engine/command.h"
 #include "engine/host.h"
+#include "engine/journal.h"
 #include "engine/loading.h"
 #include "engine/meter.h"
 #include "engine/pause.h"
@@ -45,6 +46,7 @@ struct engine {
     struct tracking tracking;
     struct pause pause;
     struct chance chance;
+    struct journal journal;
     struct loading loading;
     struct saving saving;
 
@@ -73,6 +75,7 @@ struct engine {
     uint64_t started_us;
     char run_id[41];
     bool shutting_down;
+    bool script_abandoned; /* by that, so the data in memory is not whole */
 
     struct command_table commands;
     struct meter meter;

@@ -78,7 +78,7 @@ bool loading_step(struct engine *engine)
     if (progress == FILE_REFUSED)
         return give_up(engine, "load", engine->settings.dbfilename, &cause);
     engine_log(engine, LOG_NOTICE,
-               "Loaded %" PRIu64 " keys in %.3f s, and left out %" PRIu64 " that had expired",
+               "Loaded %" PRIu64 " keys in %.3f s, and %" PRIu64 " that are due to expire",
                reader->keys_loaded,
                (double)engine_elapsed_us(engine, engine->loading.started_us) / US_PER_SECOND,
                reader->keys_expired);

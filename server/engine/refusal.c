@@ -90,6 +90,8 @@ enum status refusal_check(struct call *call)
                     command->name);
     if (call->engine->busy_client && !(command->flags & CMD_ALLOW_BUSY))
         return ERR_BUSY;
+    if (call->engine->caller->is_replaying)
+        return OK;
     if (call->engine->loading.in_progress && !(command->flags & CMD_LOADING))
         return ERR_LOADING;
     return call->engine->saving.failed ? check_unsaved_write(call) : OK;

@@ -108,13 +108,14 @@ bool saving_shut_down(struct engine *engine, bool saves, bool forced)
     }
     saving_cancel(engine);
     engine->shutting_down = true;
+    engine->script_abandoned = engine->busy_client;
     return true;
 }
 
 void saving_request_stop(struct engine *engine)
 {
     /* With nothing to save, a script may be cut short. */
-    if (engine->settings.save.count)
+    if (engine->settings.save.count || engine->journal.wanted)
         engine->saving.stop_requested = true;
     else
         engine->shutting_down = true;

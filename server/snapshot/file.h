@@ -8,7 +8,7 @@
 /* Takes the file a piece at a time. Returns 0, or an errno that ends the writing. */
 typedef int file_output(void *context, struct bytes piece);
 
-/* Writes all that is alive, and changes nothing. Returns 0 or an errno. */
+/* Writes all that has not been removed, dead or not, and changes nothing. Returns 0 or an errno. */
 int file_write(struct store *store, file_output *output, void *context);
 
 /* Starts as all zeroes but for `contents`. */
@@ -23,7 +23,8 @@ struct file_reader {
 
 enum file_progress { FILE_UNFINISHED, FILE_LOADED, FILE_REFUSED };
 
-/* Adds the next few keys to the store, recording no change. A refusal appends its cause and offset
- * to `error`, and leaves a part of the file in the store, which must not be served. */
+/* Adds the next few keys to the store, recording no change. What is dead is added too: a log or a
+ * primary may yet extend it, and otherwise it expires as anything does. A refusal appends its cause
+ * and offset to `error`, and leaves a part of the file in the store, which must not be served. */
 enum file_progress file_read_step(struct file_reader *reader, struct store *store,
                                   struct buffer *error);

@@ -72,7 +72,7 @@ static void read_key(struct step *step, uint8_t type, uint64_t deadline)
         return;
     }
     draft_publish(&draft, &key, deadline);
-    ++*(key.entry ? &reader->keys_loaded : &reader->keys_expired);
+    ++*(key.entry && deadline >= step->store->clock ? &reader->keys_loaded : &reader->keys_expired);
 }
 
 static void select_db(struct step *step)
@@ -187,17 +187,18 @@ enum file_progress file_read_step(struct file_reader *reader, struct store *stor
     struct step step = {reader, store, error, {rest, .is_file = true}};
     size_t error_len = error->len, record_offset;
 
-    bool was_recording = store->changes.wanted, hid_dead = store->hides_dead;
+    uint32_t kinds_wanted = store->changes.wanted;
     uint64_t made = store->changes.made;
-    store->changes.wanted = store->hides_dead = false;
+    bool ignored = store_ignore_deadlines(store, true);
+    store->changes.wanted = 0;
     do {
         record_offset = position(&step);
         step.name = BYTES("");
         (reader->version ? read_record : read_header)(&step);
     } while (!step.source.failed && !step.ended && position(&step) - reader->offset < STEP_SIZE);
-    store->changes.wanted = was_recording;
+    store->changes.wanted = kinds_wanted;
     store->changes.made = made;
-    store->hides_dead = hid_dead;
+    store_ignore_deadlines(store, ignored);
 
     if (step.source.failed)
         explain(&step, error->len > error_len, record_offset);

@@ -1,7 +1,6 @@
 #include "snapshot/checksum.h"
 #include "snapshot/file.h"
 #include "snapshot/value.h"
-#include "store/expiry.h"
 
 #include <errno.h>
 
@@ -33,10 +32,6 @@ static void write_key(struct entry *entry, void *context)
         return;
     struct bytes name = entry_name(entry);
     struct key key = {writing->db, name, key_hash(writing->db->store, name), entry};
-    if (!db_is_calm(key.db))
-        expiry_apply(&key);
-    if (!key.entry)
-        return;
 
     struct sink *sink = &writing->sink;
     if (key_deadline(&key) != NO_DEADLINE) {
@@ -81,13 +76,9 @@ int file_write(struct store *store, file_output *output, void *context)
     sink_string(sink, BYTES("ebuckets-ver"));
     sink_string(sink, BYTES(EBUCKETS_VERSION));
 
-    /* A table must not change under a walk. */
-    bool hid_dead = store->hides_dead;
-    store->hides_dead = true;
     for (size_t i = 0; i < store->db_count; i++)
         if (store->dbs[i].keyspace.table.count)
             write_db(&writing, &store->dbs[i]);
-    store->hides_dead = hid_dead;
 
     sink_byte(sink, RDB_END);
     sink_unsigned(sink, checksum_add(writing.checksum, buffer_bytes(&sink->bytes)), CHECKSUM_SIZE);

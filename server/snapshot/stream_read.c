@@ -242,7 +242,7 @@ static void read_group(struct reader *reader)
 static void pass_producers(struct reader *reader)
 {
     struct source *source = reader->source;
-    uint64_t seconds_kept = source_length(source), now = reader->draft->db->store->now;
+    uint64_t seconds_kept = source_length(source), now = reader->draft->db->store->clock;
     source_length(source); /* how many messages a producer keeps */
     for (size_t producers = source_count(source); producers && !source->failed; producers--) {
         source_string(source, &reader->space);

@@ -42,6 +42,7 @@ NOINLINE void changes_add_member(struct changes *changes, enum change_kind kind,
         changes_add(changes, kind, type, db, key);
         change = &changes->list[changes->count - 1];
     }
+    change->member_count++;
     store_u48(buffer_extend(&change->names, U48_SIZE), member.len);
     buffer_append(&change->names, member);
 }

@@ -30,6 +30,12 @@ enum change_kind {
     MEMBERS_PERSISTED,
 };
 
+#define KIND(kind) ((uint32_t)1 << (kind))
+#define EVERY_KIND UINT32_MAX
+#define MEMBER_KINDS (EVERY_KIND << MEMBERS_WRITTEN)
+/* What goes with no request asking for it. */
+#define REMOVAL_KINDS (KIND(KEY_EXPIRED) | KIND(MEMBERS_EXPIRED))
+
 struct change {
     enum change_kind kind;
     uint8_t type;
@@ -37,11 +43,12 @@ struct change {
     const char *label;
     size_t key_len;
     struct buffer names; /* the key, then each member behind its length */
+    size_t member_count;
 };
 
 struct changes {
-    bool wanted;   /* while nobody listens, nothing is recorded */
-    uint64_t made; /* ever, recorded or not: see change_counts */
+    uint32_t wanted; /* the kinds to record: those that somebody listens for */
+    uint64_t made;   /* ever, recorded or not: see change_counts */
     /* What the command calls its writes, such as "incrby"; NULL if they are not announced. */
     const char *label;
     struct change *list;

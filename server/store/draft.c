@@ -7,13 +7,13 @@ void draft_begin(struct draft *draft, const struct key *target)
     struct store *store = target->db->store;
     *draft = (struct draft){
         {&store->drafts, target->name, target->hash}, store->changes.wanted, store->changes.made};
-    store->changes.wanted = false;
+    store->changes.wanted = 0;
 }
 
 static void resume_recording(const struct draft *draft)
 {
     struct changes *changes = &draft->key.db->store->changes;
-    changes->wanted = draft->was_recording;
+    changes->wanted = draft->kinds_wanted;
     changes->made = draft->changes_made;
 }
 

@@ -7,7 +7,7 @@
 
 struct draft {
     struct key key; /* absent at first */
-    bool was_recording;
+    uint32_t kinds_wanted;
     uint64_t changes_made;
 };
 

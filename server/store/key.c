@@ -26,7 +26,7 @@ enum type key_peek_type(const struct db *db, struct bytes name)
 
 void key_note_use(const struct key *key)
 {
-    uint32_t second = (uint32_t)(key->db->store->now / MS_PER_SECOND);
+    uint32_t second = (uint32_t)(key->db->store->clock / MS_PER_SECOND);
     if (key->entry && key->entry->used_at != second)
         key->entry->used_at = second;
 }

@@ -261,7 +261,7 @@ void members_remove_ranks(struct key *key, struct rank_range range)
         members_clear(key);
         return;
     }
-    if (key->db->store->changes.wanted)
+    if (key->db->store->changes.wanted & KIND(MEMBERS_REMOVED))
         ranks_walk(key, range, false, record_removed, key);
     else
         key->db->store->changes.made += range.count;
@@ -328,7 +328,7 @@ size_t members_expire(struct key *key, uint64_t until, size_t most)
     if (count_held(key->entry))
         index_by_earliest(&current);
     else
-        key_delete(&current);
+        key->db->store->changes.made -= key_delete(&current); /* see change_counts */
     key->entry = current.entry;
     return expired;
 }

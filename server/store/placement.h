@@ -28,7 +28,7 @@ static inline void record(const struct key *key, enum change_kind kind)
 {
     struct changes *changes = &key->db->store->changes;
     changes->made += change_counts(kind);
-    if (changes->wanted)
+    if (changes->wanted & KIND(kind))
         changes_add(changes, kind, key_type(key), key->db->number, key->name);
 }
 
@@ -46,7 +46,7 @@ static inline void record_member(const struct key *key, enum change_kind kind, s
 {
     struct changes *changes = &key->db->store->changes;
     changes->made += change_counts(kind);
-    if (changes->wanted)
+    if (changes->wanted & KIND(kind))
         changes_add_member(changes, kind, key_type(key), key->db->number, key->name, member);
 }
 

@@ -74,7 +74,7 @@ void db_reschedule(struct db *db)
 
 static void record_replaced(struct db *db)
 {
-    if (db->store->changes.wanted)
+    if (db->store->changes.wanted & KIND(DB_REPLACED))
         changes_add(&db->store->changes, DB_REPLACED, TYPE_NONE, db->number, BYTES(""));
 }
 

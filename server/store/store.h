@@ -34,7 +34,8 @@ struct store_stats {
 };
 
 struct store {
-    uint64_t now; /* Unix ms; the engine moves it between commands, never during one */
+    uint64_t clock; /* Unix ms; the engine moves it between commands, never during one */
+    uint64_t now;   /* what deadlines are held against: the clock, unless they are ignored */
     /* Nothing may be written, so what is dead stays in place. Reads are exact all the same. */
     bool hides_dead;
     struct changes changes;
@@ -58,6 +59,15 @@ static inline ebuckets *keyspace_index_of(const struct keyspace *keyspace,
                                           const struct entry *entry)
 {
     return keyspace->keys[entry->has_timed_members];
+}
+
+/* For data that another server, or an earlier run, has judged: meanwhile nothing is dead and no
+ * deadline has come. Returns the old state. */
+static inline bool store_ignore_deadlines(struct store *store, bool ignores)
+{
+    bool ignored = store->now != store->clock;
+    store->now = ignores ? 1 : store->clock;
+    return ignored;
 }
 
 static inline bool db_is_calm(const struct db *db)

@@ -145,7 +145,7 @@ struct stream *stream_create(struct key *key)
 
 stream_id stream_next_id(const struct key *key)
 {
-    stream_id last = stream_of(key)->last_id, now = stream_id_of(key->db->store->now, 0);
+    stream_id last = stream_of(key)->last_id, now = stream_id_of(key->db->store->clock, 0);
     return now > last ? now : last + 1;
 }
 
@@ -221,8 +221,7 @@ void stream_set_history(struct key *key, stream_id last_id, stream_id max_delete
     record(key, KEY_WRITTEN);
 }
 
-static void trim_within(struct stream *stream, struct stream_block *block,
-                        const struct stream_trim *trim)
+static void trim_within(struct stream *stream, struct stream_block *block, struct stream_trim *trim)
 {
     for (size_t i = block->first_live; i < block->count; i++) {
         stream_id id = stream_block_id(block, i);
@@ -233,11 +232,12 @@ static void trim_within(struct stream *stream, struct stream_block *block,
             continue;
         if (trim->references == DELETE_REFERENCES)
             groups_forget(stream, id);
+        trim->last_removed = id;
         delete_entry(stream, block, i);
     }
 }
 
-size_t stream_trim(struct key *key, const struct stream_trim *trim)
+size_t stream_trim(struct key *key, struct stream_trim *trim)
 {
     struct stream *stream = entry_pointer(key->entry);
     size_t old_length = stream->length;

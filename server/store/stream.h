@@ -49,7 +49,8 @@ struct stream_trim {
     uint64_t limit;      /* no block is started that could take the number removed past this */
     bool whole_blocks;   /* keeping references, no block is removed in part */
     enum references references;
+    stream_id last_removed; /* a result, where references are minded */
 };
 
 /* Returns how many entries it removed. */
-size_t stream_trim(struct key *key, const struct stream_trim *trim);
+size_t stream_trim(struct key *key, struct stream_trim *trim);

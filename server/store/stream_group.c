@@ -164,14 +164,14 @@ struct consumer *consumer_greet(struct key *key, struct group *group, struct byt
         consumer->active_at = NEVER_ACTIVE;
         record_as(key, KEY_ANNOTATED, "xgroup-createconsumer");
     }
-    consumer->seen_at = key->db->store->now;
+    consumer->seen_at = key->db->store->clock;
     annotate(key);
     return consumer;
 }
 
 void consumer_note_active(struct key *key, struct consumer *consumer)
 {
-    consumer->active_at = key->db->store->now;
+    consumer->active_at = key->db->store->clock;
     annotate(key);
 }
 

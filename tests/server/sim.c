@@ -186,15 +186,28 @@ static void show_event(struct bytes *input, struct buffer *text)
     buffer_append(text, bytes_from(lines[6], (size_t)(colon + 1 - lines[6].data)));
 }
 
-static const char *show_output(struct sim *sim, struct client *client, const char *gap,
-                               void (*show)(struct bytes *input, struct buffer *text))
+typedef void shower(struct bytes *input, struct buffer *text);
+
+static const char *show_each(struct sim *sim, struct bytes input, const char *gap, shower *show)
 {
     sim->text.len = 0;
-    for (struct bytes input = buffer_bytes(&client->output.buffer); input.len;) {
+    while (input.len) {
         show(&input, &sim->text);
         buffer_append(&sim->text, bytes_of(input.len ? gap : ""));
     }
     *buffer_reserve(&sim->text, 1) = '\0';
+    return sim->text.data;
+}
+
+const char *sim_show(struct sim *sim, struct bytes resp)
+{
+    return show_each(sim, resp, " ", show_reply);
+}
+
+static const char *show_output(struct sim *sim, struct client *client, const char *gap,
+                               shower *show)
+{
+    show_each(sim, buffer_bytes(&client->output.buffer), gap, show);
     size_t sent = client->output.buffer.len;
     buffer_clear(&client->output.buffer);
     client_note_sent(client, sent, 0);

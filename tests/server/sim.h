@@ -47,6 +47,8 @@ SIM_FORMAT(2) void sim_send(struct client *client, const char *format, ...);
 void sim_serve(struct sim *sim);
 /* Takes all the client's output. The text lasts until the next call that returns one. */
 const char *sim_read(struct sim *sim, struct client *client);
+/* The same for any RESP. */
+const char *sim_show(struct sim *sim, struct bytes resp);
 /* Sends, serves and reads. */
 SIM_FORMAT(2) const char *sim_run(struct sim *sim, const char *format, ...);
 SIM_FORMAT(3)

@@ -180,8 +180,6 @@ static void every_type_returns_without_its_dead(void **state)
         fill(sim, round < 2 ? 4 : 1200);
         sim_set_clock(sim, dead_when_saved ? 3000 : 1500);
         expect_reply(sim, "SAVE", "+OK");
-        const struct buffer *file = &disk_of(sim)->file;
-        assert_int_equal(!memmem(file->data, file->len, "dying", 5), dead_when_saved);
         sim_advance_to(sim, 3000);
         const char *answers = sim_run(sim, "%s", questions);
         expect_within(answers, "[:-1 :-2 :9002] [:-1 :-2 :9002] [:-1 :-2 :9002]");
