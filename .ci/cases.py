@@ -14,7 +14,6 @@ LEFT_OUT = {
     "Replay does not restart": "the append-only log",
     "A field keeps its deadline through a replayed": "the append-only log",
     "A key rescued in time": "the append-only log",
-    "A volatile policy evicts": "eviction",
 }
 
 

@@ -94,6 +94,7 @@ static enum status set(struct call *call)
     for (size_t i = 2; i < call->argc; i += 2)
         TRY(change(call, &call->argv[i], &settings));
     call->engine->settings = settings;
+    memory_cap_configure(call->engine);
     meter_trim_slow_log(&call->engine->meter, (size_t)settings.slowlog_max_len);
     return reply_ok(call);
 }

@@ -1,5 +1,4 @@
 /* DUMP and RESTORE. */
-#include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/times.h"
@@ -18,17 +17,15 @@ static enum status dump(struct call *call)
     return status;
 }
 
-enum { NOT_GIVEN = -1 };
-
 struct restore_options {
     bool replaces;
     enum time_form time_form;
-    int64_t idle_seconds;
-    int64_t frequency; /* checked and no more, as uses of keys are not counted */
+    struct usage_history history;
 };
 
 static enum status parse_options(struct call *call, struct restore_options *options)
 {
+    struct usage_history *history = &options->history;
     for (size_t i = 4; i < call->argc; i++) {
         struct bytes word = call->argv[i];
         bool has_value = i + 1 < call->argc;
@@ -36,13 +33,13 @@ static enum status parse_options(struct call *call, struct restore_options *opti
             options->replaces = true;
         } else if (bytes_is(word, "absttl")) {
             options->time_form = AT_MS;
-        } else if (bytes_is(word, "idletime") && has_value && options->frequency == NOT_GIVEN) {
-            TRY(parse_integer(call->argv[++i], &options->idle_seconds));
-            if (options->idle_seconds < 0)
+        } else if (bytes_is(word, "idletime") && has_value && history->frequency == USAGE_UNKNOWN) {
+            TRY(parse_integer(call->argv[++i], &history->idle_seconds));
+            if (history->idle_seconds < 0)
                 return fail(call, "ERR Invalid IDLETIME value, must be >= 0");
-        } else if (bytes_is(word, "freq") && has_value && options->idle_seconds == NOT_GIVEN) {
-            TRY(parse_integer(call->argv[++i], &options->frequency));
-            if (options->frequency < 0 || options->frequency > UINT8_MAX)
+        } else if (bytes_is(word, "freq") && has_value && history->idle_seconds == USAGE_UNKNOWN) {
+            TRY(parse_integer(call->argv[++i], &history->frequency));
+            if (history->frequency < 0 || history->frequency > UINT8_MAX)
                 return fail(call, "ERR Invalid FREQ value, must be >= 0 and <= 255");
         } else {
             return ERR_SYNTAX;
@@ -63,7 +60,7 @@ static enum status parse_ttl(struct call *call, enum time_form form, uint64_t *d
 static enum status restore(struct call *call)
 {
     struct key *key = call->key;
-    struct restore_options options = {false, IN_MS, NOT_GIVEN, NOT_GIVEN};
+    struct restore_options options = {false, IN_MS, {USAGE_UNKNOWN, USAGE_UNKNOWN}};
     TRY(parse_options(call, &options));
     if (key->entry && !options.replaces)
         return fail(call, "BUSYKEY Target key name already exists.");
@@ -83,8 +80,8 @@ static enum status restore(struct call *call)
                            : fail(call, "ERR Bad data format");
     }
     draft_publish(&draft, key, deadline);
-    if (key->entry && options.idle_seconds != NOT_GIVEN)
-        key->entry->used_at -= min_u64((uint64_t)options.idle_seconds, key->entry->used_at);
+    if (key->entry)
+        usage_restore(&call->engine->store.usage, key->entry, options.history);
     return reply_ok(call);
 }
 

@@ -103,8 +103,10 @@ static void memory_section(struct report *report)
     put_bytes(report, "used_memory_peak", *peak);
     put_bytes(report, "total_system_memory", usage.system_bytes);
     put(report, "number_of_cached_scripts", report->engine->script_count);
-    put_bytes(report, "maxmemory", 0);
-    put_text(report, "maxmemory_policy", "noeviction");
+    put_bytes(report, "maxmemory", (uint64_t)report->engine->settings.maxmemory);
+    put_text(report, "maxmemory_policy",
+             memory_policy_names[report->engine->settings.maxmemory_policy]);
+    put(report, "mem_not_counted_for_evict", memory_cap_uncounted(report->engine));
     put_ratio(report, "mem_fragmentation_ratio", usage.resident_bytes, usage.allocated_bytes);
     buffer_printf(&report->text, "mem_fragmentation_bytes:%" PRId64 "\r\n",
                   (int64_t)usage.resident_bytes - (int64_t)usage.allocated_bytes);
@@ -162,7 +164,10 @@ static void stats_section(struct report *report)
                   100 * survey_dead_share(&engine->store));
     put(report, "expired_time_cap_reached_count", stats->expiry_slices_cut_short);
     put(report, "expire_cycle_cpu_milliseconds", stats->expiry_us / US_PER_MS);
-    put(report, "evicted_keys", 0);
+    put(report, "evicted_keys", store->evicted_keys);
+    uint64_t exceeded_us = memory_cap_exceeded_us(engine);
+    put(report, "total_eviction_exceeded_time", (stats->cap_exceeded_us + exceeded_us) / US_PER_MS);
+    put(report, "current_eviction_exceeded_time", exceeded_us / US_PER_MS);
     put(report, "evicted_scripts", stats->evicted_scripts);
     put(report, "keyspace_hits", store->hits);
     put(report, "keyspace_misses", store->misses);

@@ -19,6 +19,10 @@ static const char *encoding_of(const struct key *key)
     return bytes_to_i64(value, &(int64_t){0}) ? "int" : value.len <= EMBSTR_MAX ? "embstr" : "raw";
 }
 
+#define NOT_TRACKED                                                                                \
+    " not tracked. Please note that when switching between policies at runtime LRU and LFU "       \
+    "data will take some time to adjust."
+
 enum { ENCODING, IDLE_TIME, REFERENCES, FREQUENCY };
 
 static enum status object(struct call *call)
@@ -27,18 +31,21 @@ static enum status object(struct call *call)
     call_open(call, 0, &key);
     if (!key.entry)
         return reply_null(call);
-    uint64_t second = call_now(call) / MS_PER_SECOND;
+    const struct usage *usage = &call->engine->store.usage;
     switch (call->command->variant) {
     case ENCODING:
         return reply_bulk(call, bytes_of(encoding_of(&key)));
     case IDLE_TIME:
-        return reply_integer(call, (int64_t)(second - min_u64(key.entry->used_at, second)));
+        if (usage_is_counted(usage))
+            return fail(call, "ERR An LFU maxmemory policy is selected, idle time" NOT_TRACKED);
+        return reply_integer(call, (int64_t)usage_idle_seconds(usage, key.entry));
     case REFERENCES:
         return reply_integer(call, 1);
     default:
-        return fail(call, "ERR An LFU maxmemory policy is not selected, access frequency not "
-                          "tracked. Please note that when switching between policies at runtime "
-                          "LRU and LFU data will take some time to adjust.");
+        if (!usage_is_counted(usage))
+            return fail(
+                call, "ERR An LFU maxmemory policy is not selected, access frequency" NOT_TRACKED);
+        return reply_integer(call, usage_frequency(usage, key.entry));
     }
 }
 
@@ -73,7 +80,7 @@ static const struct command object_rows[] = {
     {"object|refcount", object, 3, INSPECTS, KEYS(2, 2, 1), .variant = REFERENCES,
      DOC("key", "Show 1, as values are never shared")},
     {"object|freq", object, 3, INSPECTS, KEYS(2, 2, 1), .variant = FREQUENCY,
-     DOC("key", "Fail, as uses of keys are not counted")},
+     DOC("key", "Show how often a key is used, under an LFU policy")},
     HELP_ROW("object"),
     {0},
 };

@@ -17,7 +17,7 @@ struct entry_box {
 };
 
 struct entry {
-    uint32_t used_at;    /* Unix seconds; the owner's */
+    uint32_t used_at;    /* the owner's, which needs 24 bits */
     uint16_t inline_len; /* of the value, or ENTRY_BOXED */
     uint8_t name_len;
     uint8_t word_count : 2;

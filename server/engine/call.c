@@ -50,17 +50,24 @@ static NOINLINE void move_window(struct call *call, size_t first)
 
 static bool uses_keys(const struct call *call)
 {
+    if (call->engine->store.usage.rules.kind == USAGE_WRITE_RECENCY)
+        return call->command->flags & CMD_WRITE;
     if (call->engine->caller->no_touch)
         return strcmp(call->command->name, "touch") == 0;
     return !(call->command->flags & CMD_NO_TOUCH);
 }
 
-void call_open_in(struct call *call, size_t index, struct db *db, struct key *key)
+void call_inspect(struct call *call, size_t index, struct db *db, struct key *key)
 {
     if (index - call->first_probed >= CALL_PROBES)
         move_window(call, index);
     const struct probe *probe = &call->probes[index - call->first_probed];
     key_open(key, db, probe->name, probe->hash);
+}
+
+void call_open_in(struct call *call, size_t index, struct db *db, struct key *key)
+{
+    call_inspect(call, index, db, key);
     if (uses_keys(call))
         key_note_use(key);
 }
@@ -68,6 +75,14 @@ void call_open_in(struct call *call, size_t index, struct db *db, struct key *ke
 void call_open(struct call *call, size_t index, struct key *key)
 {
     call_open_in(call, index, call->client->db, key);
+}
+
+unsigned call_flags(const struct call *call)
+{
+    const struct command *command = call->command;
+    if (command->flags & CMD_EXEC)
+        return command->flags | call->client->transaction.flags;
+    return command->flags | (command->declared_flags ? command->declared_flags(call) : 0);
 }
 
 struct bytes call_public_word(const struct call *call, size_t index)

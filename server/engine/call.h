@@ -35,6 +35,11 @@ size_t call_prepare(struct call *call, struct client *client, const struct bytes
 /* Opens the row's `index`th key, in the client's database or in another. */
 void call_open(struct call *call, size_t index, struct key *key);
 void call_open_in(struct call *call, size_t index, struct db *db, struct key *key);
+/* The same, but it never counts as a use of the key. */
+void call_inspect(struct call *call, size_t index, struct db *db, struct key *key);
+
+/* The row's flags, with those of the transaction or the script that it runs. */
+unsigned call_flags(const struct call *call);
 
 /* A word as others may see it, which a password is not. */
 struct bytes call_public_word(const struct call *call, size_t index);

@@ -88,6 +88,8 @@ struct command {
     const char *event; /* what a write is announced as */
     /* The deadline that the key is likely to get, for prefetching; 0 if none. */
     uint64_t (*guess_deadline)(const struct call *call);
+    /* The flags that the script declares, for a row that runs one. */
+    unsigned (*declared_flags)(const struct call *call);
     const struct command *subcommands;
     const char *syntax; /* of its arguments: see commands/syntax.h */
     const char *summary;

@@ -12,7 +12,7 @@ static NOINLINE enum status settle_keys(struct call *call)
 {
     for (size_t i = 0; i < call->keys.count; i++) {
         struct key key;
-        call_open(call, i, &key);
+        call_inspect(call, i, call->client->db, &key);
         if (key.backlog)
             return RETRY;
     }
@@ -162,13 +162,15 @@ static enum status route(struct call *call)
     }
     if (!client->transaction.is_open || call->command->flags & CMD_UNQUEUED)
         return execute(call);
-    transaction_queue(client, call->command->flags, call->argv, call->argc);
+    transaction_queue(client, call_flags(call), call->argv, call->argc);
     return reply_status(call, "QUEUED");
 }
 
 bool dispatch(struct call *call)
 {
     struct engine *engine = call->engine;
+    if (engine->settings.maxmemory && !memory_cap_make_room(call))
+        return false;
     size_t reply_start = begin_request(call->client);
     call->may_block = true;
     enum status status = route(call);

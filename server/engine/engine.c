@@ -35,6 +35,7 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
     TAILQ_INIT(&engine->pending);
     engine->started_us = engine->slice_end_us = engine_tick(engine);
     engine->saving = (struct saving){.saved_us = engine->started_us, .last_seconds = -1};
+    memory_cap_configure(engine);
     return engine;
 }
 
@@ -47,6 +48,7 @@ void engine_free(struct engine *engine)
     meter_trim_slow_log(&engine->meter, 0);
     registry_free(&engine->watched);
     blocking_free(&engine->blocking);
+    eviction_free(&engine->cap.eviction);
     store_free(&engine->store);
     pubsub_free(&engine->pubsub);
     buffer_free(&engine->caller_pushes.buffer);
@@ -66,6 +68,7 @@ void engine_catch_up(struct engine *engine)
         return;
     engine->now_us = engine->clock_us;
     engine->store.now = engine->store.clock = engine->now_us / US_PER_MS;
+    usage_set_clock(&engine->store.usage, engine->store.clock);
 }
 
 uint64_t engine_tick(struct engine *engine)

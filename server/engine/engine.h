@@ -6,6 +6,7 @@
 #include "engine/host.h"
 #include "engine/journal.h"
 #include "engine/loading.h"
+#include "engine/memory_cap.h"
 #include "engine/meter.h"
 #include "engine/pause.h"
 #include "engine/rates.h"
@@ -24,6 +25,7 @@ struct engine_stats {
     uint64_t input_bytes, output_bytes;
     uint64_t input_limit_drops, output_limit_drops;
     uint64_t evicted_scripts;
+    uint64_t cap_exceeded_us;
     uint64_t expiry_us, expiry_slices_cut_short;
     struct rates rates;
 };
@@ -77,6 +79,7 @@ struct engine {
     bool shutting_down;
     bool script_abandoned; /* by that, so the data in memory is not whole */
 
+    struct memory_cap cap;
     struct command_table commands;
     struct meter meter;
 };

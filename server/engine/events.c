@@ -19,6 +19,7 @@ static const struct {
     [KEY_RETYPED] = {"type_changed", 'c'},
     [KEY_DELETED] = {"del", 'g'},
     [KEY_EXPIRED] = {"expired", 'x'},
+    [KEY_EVICTED] = {"evicted", 'e'},
     [KEY_TIMED] = {"expire", 'g'},
     [KEY_PERSISTED] = {"persist", 'g'},
     [KEY_RENAMED_FROM] = {"rename_from", 'g'},

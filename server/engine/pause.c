@@ -20,8 +20,6 @@ void pause_end(struct engine *engine)
 
 bool pause_holds(const struct call *call)
 {
-    unsigned flags = call->command->flags;
-    if (flags & CMD_EXEC)
-        flags |= call->client->transaction.flags;
+    unsigned flags = call_flags(call);
     return call->engine->pause.scope == PAUSE_ALL || flags & (CMD_WRITE | CMD_MAY_WRITE);
 }

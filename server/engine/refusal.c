@@ -54,9 +54,7 @@ static RARE enum status refuse_unknown(struct call *call)
 /* PING too, so that a health check notices. */
 static RARE enum status check_unsaved_write(struct call *call)
 {
-    unsigned flags = call->command->flags;
-    if (flags & CMD_EXEC)
-        flags |= call->client->transaction.flags;
+    unsigned flags = call_flags(call);
     if (!saving_stops_writes(call->engine) ||
         !(flags & CMD_WRITE || bytes_is(call->argv[0], "ping")))
         return OK;
@@ -82,6 +80,9 @@ enum status refusal_check(struct call *call)
         return fail(call, "ERR Replica can't interact with the keyspace");
     if (client->transaction.is_open && command->flags & CMD_NO_MULTI)
         return fail(call, "ERR Command not allowed inside a transaction");
+    if (call->engine->cap.is_full && call->may_block && !call->engine->busy_client &&
+        call_flags(call) & CMD_GROWS)
+        return memory_cap_refuse(call);
     if (client->subscriber.total && !call->out->resp3 && !(command->flags & CMD_SUBSCRIBED) &&
         call->may_block)
         return fail(call,

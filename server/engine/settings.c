@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/inert_settings.h"
+#include "engine/memory_cap.h"
 #include "engine/setting_kinds.h"
 
 #define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
@@ -70,8 +71,16 @@ const struct setting setting_rows[] = {
     {"stop-writes-on-bgsave-error", "yes", FIELD(flag, stop_writes_on_bgsave_error),
      .summary = "with save rules, refuse writes while saving fails"},
     {"appendonly", "no", &setting_fixed, .summary = "there is no append-only log"},
-    {"maxmemory", "0", &setting_fixed, .summary = "memory is not capped"},
-    {"maxmemory-policy", "noeviction", &setting_fixed, .summary = "nothing is evicted"},
+    {"maxmemory", "0", FIELD(memory, maxmemory), 0, INT64_MAX,
+     .summary = "bytes in use from which keys are evicted or writes refused; 0 for no cap"},
+    {"maxmemory-policy", "noeviction", FIELD(choice, maxmemory_policy),
+     .choices = memory_policy_names, .summary = "which keys to evict"},
+    {"maxmemory-samples", "5", FIELD(integer, maxmemory_samples), 1, 64,
+     .summary = "how thoroughly keys are compared for eviction"},
+    {"lfu-log-factor", "10", FIELD(integer, lfu_log_factor), 0, INT32_MAX,
+     .summary = "how slowly a key's frequency grows"},
+    {"lfu-decay-time", "1", FIELD(integer, lfu_decay_minutes), 0, INT32_MAX,
+     .summary = "minutes in which an unused key's frequency drops by one; 0 for never"},
     {"daemonize", "no", &setting_fixed, .summary = "the server stays in the foreground"},
     {"hz", "10", NO_EFFECT(integer), .max = INT32_MAX},
     {"hash-max-listpack-entries", "512", NO_EFFECT_SIZE(integer),

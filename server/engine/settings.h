@@ -47,6 +47,8 @@ struct settings {
     int64_t tracking_table_max_keys;
     int64_t busy_reply_threshold_ms;
     int64_t lua_memory_limit;
+    int64_t maxmemory, maxmemory_policy, maxmemory_samples;
+    int64_t lfu_log_factor, lfu_decay_minutes;
     int64_t debug_access;
     char dbfilename[SETTING_TEXT_MAX];
     struct save_rules save;

@@ -79,6 +79,9 @@ static void run_background(struct engine *engine, uint64_t budget_us)
 
     /* Expiry comes first, but freeing always gets a step. */
     bool freed = work(engine, bury_step, budget_us - min_u64(spent_us, budget_us));
+    spent_us = engine_elapsed_us(engine, start_us);
+    freed &= work(engine, memory_cap_step, budget_us - min_u64(spent_us, budget_us));
+    usage_sweep(&engine->store);
     engine->slice_end_us = engine->now_us;
     if (expired && freed)
         engine->behind_since_us = 0;
@@ -103,11 +106,12 @@ void engine_turn(struct engine *engine)
 uint64_t engine_wake_time(const struct engine *engine)
 {
     if (!TAILQ_EMPTY(&engine->runnable) || engine->store.graveyard.top ||
-        engine->loading.in_progress)
+        memory_cap_has_work(engine) || engine->loading.in_progress)
         return WAKE_AT_ONCE;
     uint64_t deadline = ebNextExpire(engine->blocking.timers);
     if (!engine->expires_on_access_only)
         deadline = min_u64(deadline, expiry_next(&engine->store));
+    deadline = min_u64(deadline, usage_sweep_time(&engine->store.usage));
     if (engine->pause.scope)
         deadline = min_u64(deadline, engine->pause.until);
     uint64_t save_us = saving_due_us(engine);

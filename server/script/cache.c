@@ -85,7 +85,7 @@ enum status cache_load(struct call *call, struct bytes source, bool pin, struct 
     interpreter_sha(&scripts->interpreter, source, fresh.sha);
     *script = map_get(&scripts->by_sha, sha_of(&fresh));
     if (!*script) {
-        TRY(shebang_parse(call, &source, &fresh.access));
+        TRY(shebang_parse(call->client, &source, &fresh.shebang));
         TRY(interpreter_compile(&scripts->interpreter, call, source, &fresh.function));
         *script = add(call->engine, &fresh);
     } else if (pin) {

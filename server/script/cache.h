@@ -8,7 +8,7 @@
 struct script {
     TAILQ_ENTRY(script) link;
     int function;
-    enum script_access access;
+    struct shebang shebang;
     bool is_pinned;
     char sha[SHA_LENGTH + 1];
 };

@@ -25,13 +25,17 @@ static enum status run(struct call *call, struct script *script, size_t key_coun
 {
     struct scripts *scripts = call->engine->scripts;
     bool must_only_read = call->command->flags & CMD_READ;
-    if (must_only_read && script->access == ACCESS_WRITES)
+    if (must_only_read && script->shebang.access == ACCESS_WRITES)
         return fail(call, "ERR Can not execute a script with write flag using *_ro command.");
+    if (call->engine->cap.is_full && shebang_needs_room(script->shebang))
+        return fail(call, "OOM allow-oom flag is not set on the script, can not run it when used "
+                          "memory > 'maxmemory'");
     cache_note_use(scripts, script);
     struct invocation invocation = {
         .function = script->function,
         .sha = script->sha,
-        .is_read_only = must_only_read || script->access == ACCESS_READS,
+        .is_read_only = must_only_read || script->shebang.access == ACCESS_READS,
+        .allows_oom = script->shebang.allows_oom,
         .words = call->argv + FIRST_KEY,
         .key_count = key_count,
         .word_count = call->argc - FIRST_KEY,
@@ -56,6 +60,24 @@ static enum status evalsha(struct call *call)
     TRY(parse_key_count(call, &key_count));
     struct script *script = cache_find(call->engine, call->argv[1]);
     return script ? run(call, script, key_count) : fail(call, NO_SCRIPT);
+}
+
+static unsigned flags_of(struct shebang shebang)
+{
+    return shebang_needs_room(shebang) ? CMD_GROWS : 0;
+}
+
+static unsigned flags_in_source(const struct call *call)
+{
+    struct bytes source = call->argc > 1 ? call->argv[1] : BYTES("");
+    struct shebang shebang;
+    return shebang_parse(NULL, &source, &shebang) == OK ? flags_of(shebang) : 0;
+}
+
+static unsigned flags_in_cache(const struct call *call)
+{
+    const struct script *script = call->argc > 1 ? cache_find(call->engine, call->argv[1]) : NULL;
+    return script ? flags_of(script->shebang) : 0;
 }
 
 static enum status script_load(struct call *call)
@@ -183,13 +205,15 @@ static const struct command function_rows[] = {
 };
 
 static const struct command rows[] = {
-    {"eval", eval, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT,
+    {"eval", eval, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT, .declared_flags = flags_in_source,
      DOC("script" INVOCATION, "Run a Lua script as one step")},
     {"evalsha", evalsha, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT,
+     .declared_flags = flags_in_cache,
      DOC("sha1" INVOCATION, "Run a script that the server has kept")},
-    {"eval_ro", eval, -3, EVALUATES | CMD_READ, KEYS_OF_SCRIPT,
+    {"eval_ro", eval, -3, EVALUATES | CMD_READ, KEYS_OF_SCRIPT, .declared_flags = flags_in_source,
      DOC("script" INVOCATION, "Run a Lua script that may not write")},
     {"evalsha_ro", evalsha, -3, EVALUATES | CMD_READ, KEYS_OF_SCRIPT,
+     .declared_flags = flags_in_cache,
      DOC("sha1" INVOCATION, "Run a kept script, which may not write")},
     {"script", NULL, -2, .subcommands = script_rows, DOC("", "Keep, forget and stop scripts")},
     {"fcall", refuse_functions, -3, EVALUATES | CMD_MAY_WRITE, KEYS_OF_SCRIPT,

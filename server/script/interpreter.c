@@ -162,7 +162,8 @@ enum status interpreter_run(struct interpreter *interpreter, struct call *call,
     size_t heap_before = watchdog->heap, key_count = invocation->key_count;
     if (invocation->word_count > WORDS_MAX)
         return fail(call, "ERR A script takes at most %d keys and arguments", WORDS_MAX);
-    interpreter->run = (struct run){.is_read_only = invocation->is_read_only};
+    interpreter->run = (struct run){.is_read_only = invocation->is_read_only,
+                                    .allows_oom = invocation->allows_oom};
     interpreter->client.db = call->client->db;
     interpreter->client.output.resp3 = false;
     set_words(lua, KEYS_NAME, invocation->words, key_count);

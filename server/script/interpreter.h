@@ -17,7 +17,7 @@ struct interpreter {
     uint64_t random_state;
 
     struct run {
-        bool is_read_only, has_written;
+        bool is_read_only, allows_oom, has_written;
         bool changed_json_settings;
         bool is_seeded; /* math.random then follows `random_state` here, for this script alone */
         uint64_t random_state;
@@ -28,7 +28,7 @@ struct interpreter {
 struct invocation {
     int function; /* from interpreter_compile */
     const char *sha;
-    bool is_read_only;
+    bool is_read_only, allows_oom;
     const struct bytes *words; /* keys, then arguments */
     size_t key_count, word_count;
 };

@@ -60,6 +60,13 @@ static const char *refusal(const struct run *run, const struct command *command,
     return NULL;
 }
 
+/* A script that has written must be able to finish. */
+static bool lacks_room(const struct run *run, const struct call *call)
+{
+    return call->engine->cap.is_full && call->command->flags & CMD_GROWS && !run->allows_oom &&
+           !run->has_written;
+}
+
 /* Leaves the reply in the output of the script's client. */
 static void run_command(struct interpreter *interpreter, const struct bytes *words, size_t count)
 {
@@ -70,8 +77,11 @@ static void run_command(struct interpreter *interpreter, const struct bytes *wor
     if (!call.command && unsupported_check(&call) != OK)
         return;
     const char *refused = refusal(&interpreter->run, call.command, count);
-    if (refused) {
-        client_error(client, "%s", refused);
+    if (refused || lacks_room(&interpreter->run, &call)) {
+        if (refused)
+            client_error(client, "%s", refused);
+        else
+            memory_cap_refuse(&call);
         if (call.command)
             meter_row(&call.engine->meter, call.command)->rejected++;
         return;

@@ -51,7 +51,8 @@ static void read_header(struct step *step)
     step->reader->version = redis ? redis : valkey;
 }
 
-static void read_key(struct step *step, uint8_t type, uint64_t deadline)
+static void read_key(struct step *step, uint8_t type, uint64_t deadline,
+                     struct usage_history history)
 {
     struct file_reader *reader = step->reader;
     struct bytes name = source_string(&step->source, &step->space);
@@ -72,6 +73,8 @@ static void read_key(struct step *step, uint8_t type, uint64_t deadline)
         return;
     }
     draft_publish(&draft, &key, deadline);
+    if (key.entry)
+        usage_restore(&step->store->usage, key.entry, history);
     ++*(key.entry && deadline >= step->store->clock ? &reader->keys_loaded : &reader->keys_expired);
 }
 
@@ -107,7 +110,8 @@ static void skip_lengths(struct source *source, int count)
 }
 
 /* Reads what stands before a key and describes it, and returns the first byte that does not. */
-static uint8_t read_preamble(struct source *source, uint64_t *deadline)
+static uint8_t read_preamble(struct source *source, uint64_t *deadline,
+                             struct usage_history *history)
 {
     for (;;) {
         uint8_t code = source_byte(source);
@@ -116,9 +120,9 @@ static uint8_t read_preamble(struct source *source, uint64_t *deadline)
                                                  : source_signed(source, 4) * MS_PER_SECOND;
             *deadline = ms < 0 ? 0 : (uint64_t)ms;
         } else if (code == RDB_IDLE_SECONDS) {
-            source_length(source);
+            history->idle_seconds = (int64_t)(source_length(source) & INT64_MAX);
         } else if (code == RDB_FREQUENCY) {
-            source_byte(source);
+            history->frequency = source_byte(source);
         } else {
             return code;
         }
@@ -129,7 +133,8 @@ static void read_record(struct step *step)
 {
     struct source *source = &step->source;
     uint64_t deadline = NO_DEADLINE;
-    uint8_t code = read_preamble(source, &deadline);
+    struct usage_history history = {USAGE_UNKNOWN, USAGE_UNKNOWN};
+    uint8_t code = read_preamble(source, &deadline, &history);
     switch (code) {
     case RDB_END:
         read_end(step);
@@ -159,7 +164,7 @@ static void read_record(struct step *step)
                                                                     : "module metadata on keys");
         break;
     default:
-        read_key(step, code, deadline);
+        read_key(step, code, deadline, history);
     }
 }
 

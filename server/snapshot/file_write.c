@@ -25,6 +25,17 @@ static void flush(struct writing *writing)
     writing->sink.bytes.len = 0;
 }
 
+static void write_usage(struct sink *sink, const struct usage *usage, const struct entry *entry)
+{
+    if (usage_is_counted(usage)) {
+        sink_byte(sink, RDB_FREQUENCY);
+        sink_byte(sink, (uint8_t)usage_frequency(usage, entry));
+    } else if (usage->rules.kind != USAGE_COARSE) {
+        sink_byte(sink, RDB_IDLE_SECONDS);
+        sink_length(sink, usage_idle_seconds(usage, entry));
+    }
+}
+
 static void write_key(struct entry *entry, void *context)
 {
     struct writing *writing = context;
@@ -38,6 +49,7 @@ static void write_key(struct entry *entry, void *context)
         sink_byte(sink, RDB_DEADLINE_MS);
         sink_unsigned(sink, key_deadline(&key), sizeof(uint64_t));
     }
+    write_usage(sink, &key.db->store->usage, key.entry);
     struct value_plan plan = value_plan(&key);
     sink_byte(sink, plan.type);
     sink_string(sink, name);

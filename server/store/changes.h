@@ -14,6 +14,7 @@ enum change_kind {
     KEY_RETYPED,
     KEY_DELETED,
     KEY_EXPIRED,
+    KEY_EVICTED,
     KEY_TIMED,
     KEY_PERSISTED,
     KEY_RENAMED_FROM,
@@ -34,7 +35,7 @@ enum change_kind {
 #define EVERY_KIND UINT32_MAX
 #define MEMBER_KINDS (EVERY_KIND << MEMBERS_WRITTEN)
 /* What goes with no request asking for it. */
-#define REMOVAL_KINDS (KIND(KEY_EXPIRED) | KIND(MEMBERS_EXPIRED))
+#define REMOVAL_KINDS (KIND(KEY_EXPIRED) | KIND(KEY_EVICTED) | KIND(MEMBERS_EXPIRED))
 
 struct change {
     enum change_kind kind;

@@ -26,9 +26,9 @@ enum type key_peek_type(const struct db *db, struct bytes name)
 
 void key_note_use(const struct key *key)
 {
-    uint32_t second = (uint32_t)(key->db->store->clock / MS_PER_SECOND);
-    if (key->entry && key->entry->used_at != second)
-        key->entry->used_at = second;
+    struct store *store = key->db->store;
+    if (key->entry)
+        usage_note(&store->usage, key->entry, store->chance);
 }
 
 void key_note_read(const struct key *key)

@@ -19,7 +19,7 @@ uint64_t key_hash(const struct store *store, struct bytes name);
 void key_open(struct key *key, struct db *db, struct bytes name, uint64_t hash);
 /* The type of a live key, with no effect at all. */
 enum type key_peek_type(const struct db *db, struct bytes name);
-/* For OBJECT IDLETIME. */
+/* For eviction, and for OBJECT to show. */
 void key_note_use(const struct key *key);
 /* Counts a hit or a miss. */
 void key_note_read(const struct key *key);

@@ -14,7 +14,7 @@ void place_entry(struct key *key, struct entry *entry)
 {
     table_insert(&writable(key)->table, key->hash, entry);
     key->entry = entry;
-    key_note_use(key);
+    usage_start(&key->db->store->usage, entry);
 }
 
 void place_new(struct key *key, enum type type, unsigned word_count, size_t value_len)
@@ -36,6 +36,15 @@ struct entry *place_detach(struct key *key)
 void place_discard(struct key *key)
 {
     graveyard_release(&key->db->store->graveyard, place_detach(key));
+}
+
+void place_replace(struct key *key, struct entry *entry)
+{
+    uint32_t used_at = key->entry ? key->entry->used_at : key->db->store->usage.fresh;
+    if (key->entry)
+        place_discard(key);
+    place_entry(key, entry);
+    entry->used_at = used_at;
 }
 
 void place_reshape(struct key *key, unsigned word_count, size_t value_len)

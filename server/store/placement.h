@@ -11,6 +11,9 @@ void place_new(struct key *key, enum type type, unsigned word_count, size_t valu
 /* Leaves the key absent, and returns its entry, which is in no index any more. */
 struct entry *place_detach(struct key *key);
 void place_discard(struct key *key);
+/* Like place_entry, for a key that may be present. Its usage carries over, its deadline does not.
+ */
+void place_replace(struct key *key, struct entry *entry);
 
 void place_reshape(struct key *key, unsigned word_count, size_t value_len);
 /* Replaces `old_len` bytes at `offset` of the value with `new_len` to fill, and returns them. */

@@ -213,9 +213,7 @@ void roster_store(const struct roster *roster, struct key *key, enum type type)
     entry->type = type;
 
     enum type old_type = key_type(key);
-    if (key->entry)
-        place_discard(key);
-    place_entry(key, entry);
+    place_replace(key, entry);
     if (old_type == TYPE_NONE)
         record(key, KEY_CREATED);
     record_overwrite(key, old_type, type);

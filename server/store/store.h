@@ -6,6 +6,7 @@
 #include "store/deadline.h"
 #include "store/graveyard.h"
 #include "store/types.h"
+#include "store/usage.h"
 
 /* The contents of a database: what SWAPDB exchanges and FLUSHDB discards. */
 struct keyspace {
@@ -25,12 +26,14 @@ struct db {
     struct store *store;
     uint32_t number;
     struct keyspace keyspace;
+    uint64_t eviction_cursor;
 };
 
 struct store_stats {
     uint64_t hits, misses;
     uint64_t expired_keys, expired_keys_active;
     uint64_t expired_members, expired_members_active;
+    uint64_t evicted_keys;
 };
 
 struct store {
@@ -40,6 +43,7 @@ struct store {
     bool hides_dead;
     struct changes changes;
     struct store_stats stats;
+    struct usage usage;
     struct chance *chance;
     struct db *dbs;
     size_t db_count;

@@ -37,8 +37,8 @@ static void overwrite(struct key *key, size_t len, uint64_t deadline)
     record_overwrite(key, key_type(key), TYPE_STRING);
     if (key_type(key) != TYPE_STRING) {
         uint64_t old_deadline = key_deadline(key);
-        place_discard(key);
-        place_new(key, TYPE_STRING, 0, len);
+        place_replace(key, entry_new(key->name, 0, len));
+        key->entry->type = TYPE_STRING;
         place_deadline(key, old_deadline);
     }
     /* The deadline goes with the old value: that is no PERSIST. */

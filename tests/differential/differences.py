@@ -383,10 +383,16 @@ DIFFERENCES = [
     Difference("COMMAND DOCS", "COMMAND DOCS get", "(?!.*since).*", ".*since.*"),
     Difference("HELP texts", "CONFIG HELP", ".*Show the settings.*", ".*Subcommands are.*"),
     Difference(
-        "Settings for the log and eviction",
-        "CONFIG SET maxmemory 1gb",
-        "-b.ERR CONFIG SET failed .*",
-        r"\+b'OK'",
+        "Settings for the log",
+        "MULTI; CONFIG SET appendonly yes; CONFIG SET appendonly no; EXEC",
+        ".*ERR CONFIG SET failed .*",
+        "(?!.*ERR).*",
+    ),
+    Difference(
+        "OOM under a volatile policy",
+        "CONFIG SET maxmemory 1 maxmemory-policy volatile-lru; SET k v",
+        "-b.OOM .* No key with a TTL is left for volatile-lru to evict..",
+        "-b.OOM .*'maxmemory'..",
     ),
     Difference("The setting hz", "CONFIG SET hz 501; CONFIG GET hz", ".*'501'.*", ".*'500'.*"),
     Difference(

@@ -126,7 +126,19 @@ static void a_replay_ignores_deadlines(void **state)
 
 #define JOURNAL_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
-SUITE(journal, JOURNAL_TEST(times_become_absolute), JOURNAL_TEST(chance_and_waiting_are_settled),
+static void an_eviction_is_a_deletion_outside_the_request_that_caused_it(void **state)
+{
+    struct sim *sim = *state;
+    expect_journal(sim, "SET a v\nSET b v PXAT 9000", "[SET a v] [SET b v PXAT 9000]");
+    sim_run(sim, "CONFIG SET maxmemory 1 maxmemory-policy volatile-lru");
+    expect_journal(sim, "PEXPIREAT a 8000", "[DEL b] [PEXPIREAT a 8000]");
+    expect_journal(sim, "CONFIG SET maxmemory-policy noeviction", "[DEL a]");
+}
+
+SUITE(journal,
+      cmocka_unit_test_setup_teardown(an_eviction_is_a_deletion_outside_the_request_that_caused_it,
+                                      setup, teardown),
+      JOURNAL_TEST(times_become_absolute), JOURNAL_TEST(chance_and_waiting_are_settled),
       JOURNAL_TEST(expiry_is_a_deletion_before_the_write_that_meets_it),
       JOURNAL_TEST(member_deadlines_that_redis_lacks_are_marked),
       JOURNAL_TEST(a_replay_ignores_deadlines))
