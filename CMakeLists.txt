@@ -12,6 +12,7 @@ include(cmake/Compiler.cmake)
 include(GNUInstallDirs)
 
 add_subdirectory(lib)
+add_subdirectory(common)
 if(EBUCKETS_SERVER)
   add_subdirectory(server)
 endif()

@@ -21,6 +21,7 @@ SCRIPT_LIBRARIES = {
     *("lauxlib.h", "lua.h", "luajit.h", "lualib.h"),
     *("openssl/evp.h", "openssl/types.h"),
 }
+MODULE_LIBRARIES = {"ebuckets.h"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
@@ -32,6 +33,15 @@ def library_fault(root: Path, quoted: bool, header: str) -> str | None:
     return "lib/ includes only its own headers and the C library's"
 
 
+def outside_fault(part: str, quoted: bool, header: str) -> str | None:
+    """For common/ and ontime/, which know nothing of the server."""
+    if quoted and ".." not in header and header.startswith(("common/", f"{part}/")):
+        return None
+    if header in PURE_C or (part == "ontime" and header in MODULE_LIBRARIES):
+        return None
+    return f'{part}/ includes only the C library, lib/ and common/, and itself as "{part}/file.h"'
+
+
 def server_fault(layer: str, quoted: bool, header: str) -> str | None:
     folder, _, name = header.partition("/")
     if folder in LAYERS:
@@ -39,6 +49,8 @@ def server_fault(layer: str, quoted: bool, header: str) -> str | None:
             return 'write it as "folder/file.h"'
         if LAYERS.index(folder) > LAYERS.index(layer):
             return f"{layer}/ may not include from {folder}/, which comes after it"
+        return None
+    if folder == "common" and quoted and ".." not in name:
         return None
     if header.startswith(PURE_LIBRARIES) or (layer == "script" and header in SCRIPT_LIBRARIES):
         return None
@@ -50,7 +62,8 @@ def server_fault(layer: str, quoted: bool, header: str) -> str | None:
 
 
 def faults(root: Path) -> Iterator[str]:
-    for path in sorted([*root.glob("lib/**/*.[ch]"), *root.glob("server/**/*.[ch]")]):
+    parts = ("lib", "common", "ontime", "server")
+    for path in sorted(path for part in parts for path in root.glob(f"{part}/**/*.[ch]")):
         relative = path.relative_to(root)
         part, layer = relative.parts[:2]
         if part == "server" and layer not in LAYERS:
@@ -61,6 +74,8 @@ def faults(root: Path) -> Iterator[str]:
                 quoted, header = match[1] == '"', match[2]
                 if part == "lib":
                     fault = library_fault(root, quoted, header)
+                elif part != "server":
+                    fault = outside_fault(part, quoted, header)
                 else:
                     fault = server_fault(layer, quoted, header)
                 if fault:

@@ -16,6 +16,7 @@ target_include_directories(ebuckets_engine PUBLIC .)
 target_compile_definitions(ebuckets_engine PUBLIC
   _GNU_SOURCE EBUCKETS_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ebuckets_engine PUBLIC ebuckets_static ${LUA_CJSON} PkgConfig::ENGINE_LIBS m)
+target_link_libraries(ebuckets_engine PUBLIC ebuckets_common)
 
 file(GLOB os_sources CONFIGURE_DEPENDS os/*.c)
 list(FILTER os_sources EXCLUDE REGEX "/allocator_[a-z]+\\.c$")
