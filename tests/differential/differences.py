@@ -384,7 +384,7 @@ DIFFERENCES = [
     Difference("HELP texts", "CONFIG HELP", ".*Show the settings.*", ".*Subcommands are.*"),
     Difference(
         "Settings for the log",
-        "MULTI; CONFIG SET appendonly yes; CONFIG SET appendonly no; EXEC",
+        "MULTI & CONFIG SET appendonly yes & CONFIG SET appendonly no & EXEC",
         ".*ERR CONFIG SET failed .*",
         "(?!.*ERR).*",
     ),
