@@ -29,9 +29,9 @@ def start(binary, tmp_path_factory):
     """Starts servers with the given flags. Each must later exit cleanly or the test fails."""
     with ExitStack() as running:
 
-        def start_server(*flags, program=binary, folder=None):
+        def start_server(*flags, program=binary, folder=None, settings_file=None):
             folder = folder or tmp_path_factory.mktemp("server")
-            return running.enter_context(Server(program, folder, flags))
+            return running.enter_context(Server(program, folder, flags, settings_file))
 
         yield start_server
 

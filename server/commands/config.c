@@ -1,14 +1,15 @@
 /* CONFIG: reading and changing settings. */
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "engine/settings_writer.h"
 
 /* The name to reply with: as the client typed it, if it did. Empty if nothing asks for it. */
-static struct bytes requested_name(const struct call *call, const char *name)
+static struct bytes requested_name(const struct call *call, const char *name, bool is_hidden)
 {
     for (size_t i = 2; name && i < call->argc; i++) {
         if (bytes_is(call->argv[i], name))
             return call->argv[i];
-        if (pattern_names(call->argv[i], name))
+        if (!is_hidden && pattern_names(call->argv[i], name))
             return bytes_of(name);
     }
     return BYTES("");
@@ -18,7 +19,7 @@ static struct bytes requested_name(const struct call *call, const char *name)
 static bool write_if_requested(const struct call *call, const struct setting *setting,
                                const char *name, struct writer *pairs)
 {
-    struct bytes requested = requested_name(call, name);
+    struct bytes requested = requested_name(call, name, setting->is_hidden);
     if (!requested.len)
         return false;
     struct buffer value = {0};
@@ -81,6 +82,9 @@ static enum status change(struct call *call, const struct bytes *pair, struct se
             ? OK
             : refuse(call, bytes_of(name_meant(setting, pair[0])), buffer_bytes(&cause));
     buffer_free(&cause);
+    /* The new password is the only one, whatever a "user" line gave. */
+    if (setting->offset == offsetof(struct settings, requirepass))
+        settings->user.count = 0;
     return status;
 }
 
@@ -90,11 +94,13 @@ static enum status set(struct call *call)
         return ERR_SYNTAX;
     for (size_t i = 2; i < call->argc; i += 2)
         TRY(check_name(call, i));
-    struct settings settings = call->engine->settings;
+    const struct settings before = call->engine->settings;
+    struct settings settings = before;
     for (size_t i = 2; i < call->argc; i += 2)
         TRY(change(call, &call->argv[i], &settings));
     call->engine->settings = settings;
     memory_cap_configure(call->engine);
+    engine_log_inert(call->engine, &before);
     meter_trim_slow_log(&call->engine->meter, (size_t)settings.slowlog_max_len);
     return reply_ok(call);
 }
@@ -109,17 +115,30 @@ static enum status resetstat(struct call *call)
 
 static enum status rewrite(struct call *call)
 {
-    return fail(call, "ERR The server is running without a config file");
+    struct engine *engine = call->engine;
+    const char *path = engine->settings.file;
+    if (!*path)
+        return fail(call, "ERR The server is running without a config file");
+    struct buffer cause = {0};
+    if (settings_rewrite(&engine->settings, engine->host->files, &cause)) {
+        engine_log(engine, LOG_NOTICE, "Rewrote '%s'", path);
+        return reply_ok(call);
+    }
+    engine_log(engine, LOG_WARNING, "Cannot rewrite '%s': %.*s", path, (int)cause.len, cause.data);
+    client_error(call->client, "ERR Rewriting config file: %.*s", (int)cause.len, cause.data);
+    buffer_free(&cause);
+    return FAILED;
 }
 
 enum { ADMINISTERS = CMD_ADMIN | CMD_NO_SCRIPT | CMD_NO_DATA };
 
 static const struct command config_rows[] = {
     {"config|get", get, -3, ADMINISTERS, DOC("parameter...", "Show the settings that match")},
-    {"config|set", set, -4, ADMINISTERS,
+    {"config|set", set, -4, ADMINISTERS | CMD_SECRET,
      DOC("data=<parameter value>...", "Change all of these settings or none")},
     {"config|resetstat", resetstat, 2, ADMINISTERS, DOC("", "Zero the counters of INFO")},
-    {"config|rewrite", rewrite, 2, ADMINISTERS, DOC("", "Fail, as there is no settings file")},
+    {"config|rewrite", rewrite, 2, ADMINISTERS,
+     DOC("", "Put the present settings in the settings file")},
     HELP_ROW("config"),
     {0},
 };

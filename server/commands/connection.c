@@ -3,6 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/labels.h"
+#include "engine/access.h"
 #include "engine/unsupported.h"
 
 static enum status ping(struct call *call)
@@ -30,22 +31,15 @@ static enum status select_db(struct call *call)
     return reply_ok(call);
 }
 
-/* There is one user, who has no password. */
-static enum status check_user(struct call *call, struct bytes user)
-{
-    return bytes_equal(user, BYTES("default"))
-               ? OK
-               : fail(call, "WRONGPASS invalid username-password pair or user is disabled.");
-}
-
 static enum status auth(struct call *call)
 {
     if (call->argc > 3)
         return ERR_SYNTAX;
-    if (call->argc == 2)
+    if (call->argc == 2 && !passwords_in_force(&call->engine->settings)->count)
         return fail(call, "ERR AUTH <password> called without any password configured for the "
                           "default user. Are you sure your configuration is correct?");
-    TRY(check_user(call, call->argv[1]));
+    TRY(access_log_in(call, call->argc == 3 ? call->argv[1] : BYTES("default"),
+                      call->argv[call->argc - 1]));
     return reply_ok(call);
 }
 
@@ -72,10 +66,8 @@ static enum status reply_identity(struct call *call)
 
 static enum status hello(struct call *call)
 {
-    if (call->argc == 1)
-        return reply_identity(call);
-    int64_t protocol;
-    if (!bytes_to_i64(call->argv[1], &protocol))
+    int64_t protocol = call->out->resp3 ? 3 : 2;
+    if (call->argc > 1 && !bytes_to_i64(call->argv[1], &protocol))
         return fail(call, "ERR Protocol version is not an integer or out of range");
     if (protocol != 2 && protocol != 3)
         return fail(call, "NOPROTO unsupported protocol version");
@@ -94,7 +86,12 @@ static enum status hello(struct call *call)
         }
     }
     if (user)
-        TRY(check_user(call, *user));
+        TRY(access_log_in(call, user[0], user[1]));
+    if (call->client->is_stranger)
+        return fail(call, "NOAUTH HELLO must be called with the client already authenticated, "
+                          "otherwise the HELLO <proto> AUTH <user> <pass> option can be used to "
+                          "authenticate the client and select the RESP protocol version at the "
+                          "same time");
     if (name)
         label_set(&call->client->name, *name);
     call->out->resp3 = protocol == 3;
@@ -104,6 +101,7 @@ static enum status hello(struct call *call)
 static enum status reset(struct call *call)
 {
     client_reset(call->client);
+    access_log_out(call->client);
     return reply_status(call, "RESET");
 }
 
@@ -126,7 +124,7 @@ static const struct command rows[] = {
     {"select", select_db, 2, CMD_NO_DATA | CMD_FAST,
      DOC("index:int", "Switch this connection to another database")},
     {"auth", auth, -2, GREETS | CMD_SECRET,
-     DOC("[username] password", "Log in as the default user, who has no password")},
+     DOC("[username] password", "Log in as the default user")},
     {"hello", hello, -1, GREETS | CMD_SECRET,
      DOC("arguments=[protover:int auth=[AUTH <username password>] [SETNAME clientname]]",
          "Choose the protocol version and identify the server")},

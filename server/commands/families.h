@@ -38,6 +38,7 @@
     X(connection_family) \
     X(client_family) \
     X(config_family) \
+    X(acl_family) \
     X(info_family) \
     X(observation_family) \
     X(object_family) \

@@ -14,7 +14,8 @@ struct report {
 
 static void put_text(struct report *report, const char *name, const char *value)
 {
-    buffer_printf(&report->text, "%s:%s\r\n", name, value);
+    /* A line end in a user's text must not start a field of its own. */
+    buffer_printf(&report->text, "%s:%.*s\r\n", name, (int)strcspn(value, "\r\n"), value);
 }
 
 static void put(struct report *report, const char *name, uint64_t value)
@@ -64,6 +65,7 @@ static void server_section(struct report *report)
     put(report, "server_time_usec", engine->now_us);
     put(report, "uptime_in_seconds", uptime);
     put(report, "uptime_in_days", uptime / 86400);
+    put_text(report, "config_file", engine->settings.file);
 }
 
 static void clients_section(struct report *report)
@@ -156,6 +158,7 @@ static void stats_section(struct report *report)
     put_ratio(report, "instantaneous_input_kbps", rates.input_bytes, 1024);
     put_ratio(report, "instantaneous_output_kbps", rates.output_bytes, 1024);
     put(report, "rejected_connections", stats->rejected_connections);
+    put(report, "acl_access_denied_auth", stats->failed_logins);
     put(report, "expired_subkeys", store->expired_members);
     put(report, "expired_subkeys_active", store->expired_members_active);
     put(report, "expired_keys", store->expired_keys);

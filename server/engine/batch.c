@@ -1,6 +1,7 @@
 #include "engine/batch.h"
 
 #include "base/hints.h"
+#include "engine/access.h"
 #include "engine/dispatch.h"
 
 enum {
@@ -29,7 +30,8 @@ static bool has_room(const struct batch *batch, const struct word_list *words)
     return batch->count < BATCH_REQUESTS && words->count < BATCH_WORDS && word_list_has_room(words);
 }
 
-/* A client whose input has ended gets a last, incomplete request, which closes it. */
+/* A client whose input has ended gets a last, incomplete request, which closes it. So does a
+ * stranger, to have it screened once it is known whether an AUTH before it has succeeded. */
 static void gather(struct batch *batch, struct client *client)
 {
     struct engine *engine = client->engine;
@@ -43,7 +45,8 @@ static void gather(struct batch *batch, struct client *client)
         parse_request(input, client_longest_string(client), &client->progress, words,
                       &request->parsed);
         request->word_count = words->count - request->first_word;
-        batch->count += request->parsed.status != PARSE_INCOMPLETE || client->input_ended;
+        batch->count += request->parsed.status != PARSE_INCOMPLETE || client->input_ended ||
+                        client->is_stranger;
         if (request->parsed.status == PARSE_DONE)
             input = bytes_from(input, request->parsed.size);
         more = request->parsed.status == PARSE_DONE && (input.len || client->input_ended);
@@ -66,9 +69,11 @@ static void consume(struct client *client, size_t size)
 static void serve(struct request *request)
 {
     struct client *client = request->client;
-    if (client->stopped)
+    if (client->stopped || (client->is_stranger && !access_screen(client)))
         return;
     if (request->parsed.status != PARSE_DONE) {
+        if (request->parsed.status == PARSE_INCOMPLETE && !client->input_ended)
+            return;
         if (request->parsed.status == PARSE_MALFORMED)
             client_error(client, "ERR Protocol error: %s", request->parsed.error);
         client_close(client, CLIENT_CLOSING);

@@ -85,14 +85,6 @@ unsigned call_flags(const struct call *call)
     return command->flags | (command->declared_flags ? command->declared_flags(call) : 0);
 }
 
-struct bytes call_public_word(const struct call *call, size_t index)
-{
-    for (size_t back = 1; call->command->flags & CMD_SECRET && back <= min_u64(index, 2); back++)
-        if (bytes_is(call->argv[index - back], "auth"))
-            return BYTES("(redacted)");
-    return call->argv[index];
-}
-
 enum status reply_ok(struct call *call)
 {
     return reply_status(call, "OK");

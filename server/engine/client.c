@@ -3,6 +3,7 @@
 #include "base/hints.h"
 #include "base/memory.h"
 #include "ds/map.h"
+#include "engine/access.h"
 #include "engine/engine.h"
 #include "engine/monitor.h"
 
@@ -20,11 +21,8 @@ static void admit(struct client *client)
     struct engine *engine = client->engine;
     if (engine->client_count > (size_t)engine->settings.maxclients) {
         client_error(client, "ERR max number of clients reached");
-    } else if (engine->settings.protected_mode && !client->peer.is_local) {
-        client_error(client, "DENIED This server has no password, so it takes connections from "
-                             "its own host only. To let every host that can reach it read and "
-                             "write all data, start it with --protected-mode no.");
-    } else {
+    } else if (access_admit(client)) {
+        access_log_out(client);
         engine->stats.connections++;
         return;
     }

@@ -45,6 +45,7 @@ struct client {
     struct parse_progress progress;
 
     enum client_state state;
+    bool is_stranger; /* it has yet to give the password */
     bool input_ended;
     bool stopped; /* sits out the rest of this batch */
     bool is_runnable, is_pending, is_monitor;

@@ -95,3 +95,12 @@ void engine_log(struct engine *engine, enum log_level level, const char *format,
     engine->host->log(engine->host, level, buffer_bytes(&line));
     buffer_free(&line);
 }
+
+void engine_log_inert(struct engine *engine, const struct settings *before)
+{
+    struct buffer names = {0};
+    settings_list_inert(&engine->settings, before, &names);
+    if (names.len)
+        engine_log(engine, LOG_NOTICE, "These settings have no effect here: %s", names.data);
+    buffer_free(&names);
+}

@@ -20,7 +20,7 @@
 #define US_PER_SECOND 1000000
 
 struct engine_stats {
-    uint64_t connections, rejected_connections;
+    uint64_t connections, rejected_connections, failed_logins;
     uint64_t commands, errors;
     uint64_t input_bytes, output_bytes;
     uint64_t input_limit_drops, output_limit_drops;
@@ -89,6 +89,9 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
                           const struct family *const *families, const struct seed *seed);
 /* Every client must be freed first. */
 void engine_free(struct engine *engine);
+
+/* Names the settings with no effect that were given since `before`, which may be NULL. */
+void engine_log_inert(struct engine *engine, const struct settings *before);
 
 /* Reads the clock, and leaves the time of commands alone. */
 uint64_t engine_read_clock(struct engine *engine);

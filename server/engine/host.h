@@ -33,6 +33,18 @@ struct disk {
     void (*cancel_saving)(struct disk *disk);
 };
 
+enum { SETTINGS_FILE_MAX = 16 << 20 };
+
+/* Settings files, by their paths. What returns false appends the cause to `error`. */
+struct files {
+    bool (*read)(struct files *files, const char *path, struct buffer *text, struct buffer *error);
+    /* Appends the paths that match a shell's pattern, sorted, each with a terminator. */
+    bool (*list)(struct files *files, const char *pattern, struct buffer *paths,
+                 struct buffer *error);
+    /* Durably, and whole or not at all. The file keeps its owner and mode, and a link stays one. */
+    bool (*replace)(struct files *files, const char *path, struct bytes text, struct buffer *error);
+};
+
 struct host {
     uint64_t (*now_us)(struct host *host); /* Unix time, which may step either way */
     void (*measure)(struct host *host, struct host_usage *usage);
@@ -42,4 +54,5 @@ struct host {
     void (*log)(struct host *host, enum log_level level, struct bytes line);
     void (*sleep)(struct host *host, uint64_t us);
     struct disk *disk;
+    struct files *files;
 };

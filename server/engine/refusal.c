@@ -1,6 +1,7 @@
 #include "engine/refusal.h"
 
 #include "base/hints.h"
+#include "engine/access.h"
 #include "engine/unsupported.h"
 
 #include <ctype.h>
@@ -30,13 +31,8 @@ static bool may_debug(const struct call *call)
 
 static RARE enum status refuse_unknown(struct call *call)
 {
-    /* A web page can make a browser send an HTTP request here, with commands in its body. */
-    if (bytes_is(call->argv[0], "post") || bytes_is(call->argv[0], "host:")) {
-        engine_log(call->engine, LOG_WARNING, "Closing the client at %s: it speaks HTTP",
-                   call->client->peer.address);
-        client_close(call->client, CLIENT_DROPPED);
+    if (access_drop_http(call))
         return FAILED;
-    }
     if (command_find(&call->engine->commands, call->argv[0]))
         return refuse_subcommand(call, "unknown subcommand");
     TRY(unsupported_check(call));
@@ -70,7 +66,9 @@ enum status refusal_check(struct call *call)
         return refuse_unknown(call);
     client->last_command = command;
     if (!command_takes(command, call->argc))
-        return ERR_ARITY;
+        return access_drop_http(call) ? FAILED : ERR_ARITY;
+    if (client->is_stranger)
+        TRY(access_check(call));
     if (command->flags & CMD_DEBUG && !may_debug(call))
         return fail(call,
                     "ERR DEBUG command not allowed. If the enable-debug-command option is set to "

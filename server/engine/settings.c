@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "engine/inert_settings.h"
 #include "engine/memory_cap.h"
+#include "engine/passwords.h"
 #include "engine/setting_kinds.h"
 
 #define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
@@ -13,19 +14,23 @@
 #define MEGABYTE ((int64_t)1 << 20)
 
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
+static const char *const syslog_facilities[] = {"local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7", "user", "daemon", NULL};
+static const char *const supervisors[] = {"no", "systemd", "auto", NULL};
 static const char *const debug_accesses[] = {"no", "yes", "local", NULL};
 static const char *const sanitizings[] = {"no", "yes", "clients", NULL};
 
 const struct setting setting_rows[] = {
     {"port", "6379", FIELD(integer, port), 1, 65535, .access = SETTING_AT_START,
      .summary = "TCP port to listen on"},
-    {"bind", "127.0.0.1", FIELD(text, bind), .access = SETTING_AT_START,
+    {"bind", "127.0.0.1", FIELD(text, bind), .access = SETTING_AT_START, .form = SETTING_WORDS,
      .summary = "addresses to listen on; a leading - makes one optional"},
     {"protected-mode", "yes", FIELD(flag, protected_mode),
-     .summary = "refuse connections from other hosts"},
+     .summary = "with no password, refuse connections from other hosts"},
+    {"requirepass", "", FIELD(password, requirepass), .is_secret = true,
+     .summary = "password that clients must give; empty for none"},
     {"masterauth", "", FIELD(text, masterauth), .is_secret = true, .alias = "primaryauth",
      .summary = "password to give to the primary"},
-    {"masteruser", "", FIELD(text, masteruser), .alias = "primaryuser",
+    {"masteruser", "", FIELD(text, masteruser), .is_secret = true, .alias = "primaryuser",
      .summary = "user name to give to the primary; empty for its default user"},
     {"dir", ".", FIELD(text, dir), .access = SETTING_PROTECTED,
      .summary = "working directory, which holds the snapshot"},
@@ -33,6 +38,18 @@ const struct setting setting_rows[] = {
      .summary = "file for log lines; empty for standard output"},
     {"loglevel", "notice", FIELD(choice, loglevel), .choices = log_levels,
      .summary = "debug, verbose, notice, warning or nothing"},
+    {"syslog-enabled", "no", FIELD(flag, syslog_enabled), .access = SETTING_AT_START,
+     .summary = "send log lines to syslog too"},
+    {"syslog-ident", "redis", FIELD(text, syslog_ident), .access = SETTING_AT_START,
+     .summary = "the server's name in syslog"},
+    {"syslog-facility", "local0", FIELD(choice, syslog_facility), .choices = syslog_facilities,
+     .access = SETTING_AT_START, .summary = "local0 to local7, user or daemon"},
+    {"daemonize", "no", FIELD(flag, daemonize), .access = SETTING_AT_START,
+     .summary = "go into the background once the data is loaded"},
+    {"pidfile", "", FIELD(text, pidfile), .access = SETTING_AT_START,
+     .summary = "file that holds the process's number while it runs"},
+    {"supervised", "no", FIELD(choice, supervised), .choices = supervisors,
+     .access = SETTING_AT_START, .summary = "with systemd or auto, tell systemd when it is ready"},
     {"databases", "16", FIELD(integer, databases), 1, 1 << 20, .access = SETTING_AT_START,
      .summary = "number of databases"},
     {"active-expire-effort", "1", FIELD(integer, active_expire_effort), 1, 10,
@@ -49,9 +66,9 @@ const struct setting setting_rows[] = {
      .summary = "longest argument or string"},
     {"client-query-buffer-limit", "1gb", FIELD(memory, query_buffer_limit), MEGABYTE, INT64_MAX,
      .summary = "most input of one client that may wait to run"},
-    {"slowlog-log-slower-than", "10000", FIELD(integer, slowlog_threshold_us), -1, INT64_MAX,
+    {"slowlog-log-slower-than", "10000", FIELD(integer, slowlog_threshold_us), -1, INT64_MAX, .alias = "commandlog-execution-slower-than",
      .summary = "microseconds from which a command enters the slow log; -1 for never"},
-    {"slowlog-max-len", "128", FIELD(integer, slowlog_max_len), 0, INT64_MAX,
+    {"slowlog-max-len", "128", FIELD(integer, slowlog_max_len), 0, INT64_MAX, .alias = "commandlog-slow-execution-max-len",
      .summary = "most entries in the slow log"},
     {"latency-monitor-threshold", "0", FIELD(integer, latency_threshold_ms), 0, INT64_MAX,
      .summary = "milliseconds from which LATENCY LATEST shows a command; 0 for never"},
@@ -66,7 +83,7 @@ const struct setting setting_rows[] = {
      .access = SETTING_AT_START, .summary = "who may run DEBUG: no, yes or local"},
     {"dbfilename", "dump.rdb", FIELD(file_name, dbfilename), .access = SETTING_PROTECTED,
      .summary = "name of the snapshot, which is loaded at start"},
-    {"save", "", FIELD(save_rules, save),
+    {"save", "", FIELD(save_rules, save), .form = SETTING_LIST,
      .summary = "pairs of seconds and changes after which to save; empty for only when asked"},
     {"stop-writes-on-bgsave-error", "yes", FIELD(flag, stop_writes_on_bgsave_error),
      .summary = "with save rules, refuse writes while saving fails"},
@@ -81,7 +98,6 @@ const struct setting setting_rows[] = {
      .summary = "how slowly a key's frequency grows"},
     {"lfu-decay-time", "1", FIELD(integer, lfu_decay_minutes), 0, INT32_MAX,
      .summary = "minutes in which an unused key's frequency drops by one; 0 for never"},
-    {"daemonize", "no", &setting_fixed, .summary = "the server stays in the foreground"},
     {"hz", "10", NO_EFFECT(integer), .max = INT32_MAX},
     {"hash-max-listpack-entries", "512", NO_EFFECT_SIZE(integer),
      .alias = "hash-max-ziplist-entries"},
@@ -181,6 +197,15 @@ static bool parse_inert(const struct setting *setting, struct inert_values *valu
     }
     buffer_free(&shown);
     return fits;
+}
+
+void settings_list_inert(const struct settings *settings, const struct settings *before,
+                         struct buffer *names)
+{
+    for (size_t i = 0; inert_rows[i].name; i++)
+        if (settings->inert.is_given[i] && !(before && before->inert.is_given[i]) &&
+            inert_rows[i].kind != &setting_fixed)
+            buffer_printf(names, "%s%s", names->len ? ", " : "", inert_rows[i].name);
 }
 
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,

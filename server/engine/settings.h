@@ -7,6 +7,20 @@ enum { SETTING_TEXT_MAX = 1024, SETTING_ROWS_MAX = 256, SAVE_RULES_MAX = 16 };
 
 enum debug_access { DEBUG_FOR_NONE, DEBUG_FOR_ALL, DEBUG_FOR_LOCAL };
 
+enum supervised { SUPERVISED_NO, SUPERVISED_SYSTEMD, SUPERVISED_AUTO };
+
+enum { PASSWORDS_MAX = 16, PASSWORD_HASH_SIZE = 32 };
+
+struct passwords {
+    size_t count;
+    uint8_t hashes[PASSWORDS_MAX][PASSWORD_HASH_SIZE];
+};
+
+struct password_setting {
+    char text[SETTING_TEXT_MAX];
+    struct passwords hashed;
+};
+
 /* Save once this long has passed since the latest snapshot, with this many changes. */
 struct save_rule {
     uint64_t seconds, changes;
@@ -26,12 +40,20 @@ struct inert_values {
 /* Plain data: a copy can be changed and then put in force as a whole. */
 struct settings {
     struct inert_values inert;
+    /* The settings file, or empty, and where the relative paths in it start. Both are absolute. */
+    char file[SETTING_TEXT_MAX], start_dir[SETTING_TEXT_MAX];
     int64_t port;
     char bind[SETTING_TEXT_MAX];
     char dir[SETTING_TEXT_MAX];
     char logfile[SETTING_TEXT_MAX];
     int64_t loglevel;
+    int64_t syslog_enabled, syslog_facility;
+    char syslog_ident[SETTING_TEXT_MAX];
+    int64_t daemonize, supervised;
+    char pidfile[SETTING_TEXT_MAX];
     int64_t protected_mode;
+    struct password_setting requirepass;
+    struct passwords user;
     char masterauth[SETTING_TEXT_MAX], masteruser[SETTING_TEXT_MAX];
     int64_t databases;
     int64_t active_expire_effort;
@@ -70,9 +92,10 @@ enum setting_access { SETTING_LIVE, SETTING_AT_START, SETTING_PROTECTED };
 /* How a value is spelled in a file. A kind always sees one text, with the words joined by blanks.
  */
 enum setting_form {
-    SETTING_WORD,  /* exactly one word, which may be quoted */
-    SETTING_WORDS, /* as in "replicaof host port" */
-    SETTING_LIST,  /* words, which each further line adds to, and an empty one clears */
+    SETTING_WORD,         /* exactly one word, which may be quoted */
+    SETTING_WORDS,        /* as in "replicaof host port" */
+    SETTING_LIST,         /* words, which each further line adds to, and an empty one clears */
+    SETTING_QUOTED_WORDS, /* words that may hold blanks, so the kind sees each in quotes */
 };
 
 struct setting {
@@ -88,6 +111,7 @@ struct setting {
     enum setting_form form;
     bool is_secret; /* its value must reach no log, error or observer */
     bool is_inert;
+    bool is_hidden; /* CONFIG GET shows it only by its exact name */
 };
 
 /* Ends with a row that has no name. */
@@ -97,6 +121,9 @@ void settings_init(struct settings *settings);
 /* Steps through the rows above and then the inert ones, from NULL to NULL. */
 const struct setting *setting_next(const struct setting *setting);
 const struct setting *setting_find(struct bytes name);
+/* Appends the names of the inert settings that were given since `before`, which may be NULL. */
+void settings_list_inert(const struct settings *settings, const struct settings *before,
+                         struct buffer *names);
 /* On failure changes nothing, and appends the cause to `error`. */
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
                    struct buffer *error);

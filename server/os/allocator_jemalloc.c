@@ -1,6 +1,7 @@
 #include "base/allocator.h"
 
 #include <jemalloc/jemalloc.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it, for
@@ -14,6 +15,8 @@ void allocator_start(void)
 {
     size_t never = SIZE_MAX;
     mallctl("arena.0.oversize_threshold", NULL, NULL, &never, sizeof never);
+    /* A daemon comes here again, as the thread does not survive a fork. */
+    mallctl("background_thread", NULL, NULL, &(bool){true}, sizeof(bool));
 }
 
 size_t allocator_used_bytes(void)

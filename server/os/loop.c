@@ -4,6 +4,7 @@
 #include "engine/turn.h"
 #include "os/directory.h"
 #include "os/listeners.h"
+#include "os/system.h"
 
 #include <stdio.h>
 #include <sys/timerfd.h>
@@ -61,7 +62,10 @@ void loop_exchange(struct loop *loop)
 static void serve(struct loop *loop)
 {
     struct engine *engine = loop->network.engine;
+    struct service *service = &((struct system *)engine->host)->service;
     while (!engine->shutting_down) {
+        if (service->phase != SERVICE_READY)
+            service_advance(service, engine);
         uint64_t wake_us = engine_wake_time(engine);
         if (wake_us != WAKE_AT_ONCE)
             set_alarm(loop, wake_us);

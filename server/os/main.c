@@ -1,5 +1,6 @@
 #include "base/allocator.h"
 #include "commands/families.h"
+#include "engine/passwords.h"
 #include "os/flags.h"
 #include "os/loop.h"
 #include "os/system.h"
@@ -45,6 +46,18 @@ static void allow_many_sockets(struct engine *engine)
                (int)engine->settings.maxclients, (int)limit.rlim_max);
 }
 
+static void report_settings(struct engine *engine)
+{
+    const struct settings *settings = &engine->settings;
+    if (*settings->file)
+        engine_log(engine, LOG_NOTICE, "Read the settings in '%s'", settings->file);
+    engine_log_inert(engine, NULL);
+    const char *password = settings->requirepass.text;
+    if (*password && !passwords_include(passwords_in_force(settings), bytes_of(password)))
+        engine_log(engine, LOG_WARNING,
+                   "requirepass is overridden by the passwords of the 'user default' line");
+}
+
 static int serve(struct settings *settings)
 {
     char dir[SETTING_TEXT_MAX];
@@ -53,8 +66,10 @@ static int serve(struct settings *settings)
     memcpy(settings->dir, dir, sizeof dir);
 
     struct system system;
-    if (!system_open(&system, settings->logfile))
+    if (!system_open(&system, settings))
         return refuse("open the log file", settings->logfile);
+    if (!service_start(&system.service, settings))
+        return refuse("carry out", "daemonize");
     signal(SIGPIPE, SIG_IGN);
     /* Past 'ulimit -f' the save fails, and not the server. */
     signal(SIGXFSZ, SIG_IGN);
@@ -65,6 +80,7 @@ static int serve(struct settings *settings)
     randombytes_buf(&seed, sizeof seed);
     struct engine *engine = engine_new(&system.host, settings, command_families, &seed);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
+    report_settings(engine);
     allow_many_sockets(engine);
     bool served = loading_start(engine) && loop_run(engine, &system.loop);
     if (engine->loading.fault.len) {
@@ -73,6 +89,7 @@ static int serve(struct settings *settings)
             engine_log(engine, LOG_WARNING, "Stopped: %s", engine->loading.fault.data);
         served = false;
     }
+    service_stop(&system.service, engine);
     engine_free(engine);
     system_close(&system);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;

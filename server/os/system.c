@@ -3,6 +3,8 @@
 #include "base/allocator.h"
 #include "engine/engine.h"
 #include "os/loop.h"
+#include "os/settings_files.h"
+#include "os/syslog.h"
 
 #include <ctype.h>
 #include <time.h>
@@ -42,9 +44,23 @@ static void exchange(struct host *host)
     loop_exchange(((struct system *)host)->loop);
 }
 
+/* For every line, as logrotate moves the file and sends no signal. */
+static FILE *reopen_log(struct system *system)
+{
+    FILE *log = system->log == stdout ? NULL : fopen(system->settings->logfile, "ae");
+    if (log) {
+        fclose(system->log);
+        system->log = log;
+    }
+    return system->log;
+}
+
 static void log_line(struct host *host, enum log_level level, struct bytes line)
 {
-    FILE *log = ((struct system *)host)->log;
+    struct system *system = (struct system *)host;
+    if (system->settings->syslog_enabled)
+        syslog_send(level, line);
+    FILE *log = reopen_log(system);
     uint64_t now = now_us(host);
     time_t seconds = (time_t)(now / US_PER_SECOND);
     char stamp[32];
@@ -71,11 +87,17 @@ static void sleep_us(struct host *host, uint64_t us)
               NULL);
 }
 
-bool system_open(struct system *system, const char *logfile)
+bool system_open(struct system *system, const struct settings *settings)
 {
+    const char *logfile = settings->logfile;
     *system =
         (struct system){{now_us, measure, exchange, log_line, sleep_us, &system->directory.disk},
                         *logfile ? fopen(logfile, "ae") : stdout};
+    system->settings = settings;
+    system->files = settings_files_while_serving();
+    system->host.files = &system->files;
+    if (settings->syslog_enabled)
+        syslog_open(settings->syslog_ident, (int)settings->syslog_facility);
     directory_init(&system->directory);
     return system->log;
 }

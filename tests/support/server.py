@@ -30,7 +30,7 @@ class Server:
     """A context manager. Leaving it fails unless the process exits with status 0, which is also
     how a crash, a leak or any other sanitizer report reaches the test run."""
 
-    def __init__(self, program, folder, flags=()):
+    def __init__(self, program, folder, flags=(), settings_file=None):
         self.port = free_port()
         self.host = flags[flags.index("--bind") + 1] if "--bind" in flags else "127.0.0.1"
         self.folder = folder
@@ -39,6 +39,8 @@ class Server:
         self.expected_status = 0
         self.has_data = any(folder.glob("*.rdb"))
         command = [program, "--port", self.port, "--dir", folder, "--save", "", *flags]
+        if settings_file:
+            command.insert(1, settings_file)
         with self.log.open("wb") as log:
             self.process = subprocess.Popen(map(str, command), stdout=log, stderr=log)
 
