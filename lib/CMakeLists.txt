@@ -3,7 +3,8 @@ option(EB_WIDE_SLOTS "Store whole 64-bit item addresses, for tagged pointers" OF
 
 function(add_ebuckets_library name kind)
   add_library(ebuckets_${name} ${kind}
-    batch.c check.c crowd.c expire.c instance.c leaf.c outbox.c query.c reshape.c schedule.c)
+    batch.c check.c crowd.c expire.c instance.c leaf.c outbox.c query.c relocate.c reshape.c
+    schedule.c)
   add_library(ebuckets::${name} ALIAS ebuckets_${name})
   # The copy keeps the private headers off the include path of whoever links this.
   target_include_directories(ebuckets_${name} PUBLIC

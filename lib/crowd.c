@@ -3,7 +3,7 @@
 _Static_assert(CHUNK_SLOTS <= 256, "a word has eight bits for an index into a chunk");
 _Static_assert(PREFETCH_AHEAD <= (int)CHUNK_SLOTS, "prefetching looks one chunk down at most");
 
-static size_t chunk_count(const struct ref *crowd)
+size_t eb_crowd_chunk_count(const struct ref *crowd)
 {
     return (crowd->count - crowd->end) / CHUNK_SLOTS + 1;
 }
@@ -12,7 +12,7 @@ static size_t chunk_count(const struct ref *crowd)
 static struct chunk *nth_chunk(const struct ref *crowd, size_t wanted)
 {
     struct chunk *chunk = crowd->top;
-    for (size_t at = chunk_count(crowd); at > wanted;) {
+    for (size_t at = eb_crowd_chunk_count(crowd); at > wanted;) {
         size_t skipped_to = at & (at - 1);
         chunk = skipped_to >= wanted ? chunk->skip : chunk->below;
         at = skipped_to >= wanted ? skipped_to : at - 1;
@@ -51,4 +51,19 @@ void eb_crowd_pop_chunk(ebuckets *eb, struct ref *crowd)
     if (!crowd->top)
         *crowd = (struct ref){0};
     eb_free(eb, top, sizeof *top);
+}
+
+void eb_crowd_move_chunk(ebuckets *eb, struct ref *crowd, size_t number, ebMoveCallback move)
+{
+    /* What leads here: the top or the chunk above, and the skips from 1, 2, 4... chunks above. */
+    size_t count = eb_crowd_chunk_count(crowd);
+    struct chunk **link = number == count ? &crowd->top : &nth_chunk(crowd, number + 1)->below;
+    uintptr_t old_address = (uintptr_t)*link;
+    struct chunk *chunk = *link = move(*link);
+    if ((uintptr_t)chunk == old_address)
+        return;
+    for (size_t gap = 1; !(number & gap) && number + gap <= count; gap *= 2)
+        nth_chunk(crowd, number + gap)->skip = chunk;
+    for (size_t i = 0; i < (number == count ? crowd->end : (size_t)CHUNK_SLOTS); i++)
+        word_set(type_of(eb), slot_item(&chunk->slots[i]), crowd_word(chunk, i));
 }

@@ -24,6 +24,11 @@ bool eb_crowd_push_chunk(ebuckets *eb, struct ref *crowd, uint64_t deadline);
 /* Frees the top chunk. After the last one the ref is all zeros. */
 void eb_crowd_pop_chunk(ebuckets *eb, struct ref *crowd);
 
+size_t eb_crowd_chunk_count(const struct ref *crowd);
+
+/* Offers `move` a chunk, counting from 1 at the bottom. The outbox must be empty. */
+void eb_crowd_move_chunk(ebuckets *eb, struct ref *crowd, size_t number, ebMoveCallback move);
+
 /* The item at `index` from the bottom, in a few hundred hops at the very most. */
 eItem eb_crowd_at(const struct ref *crowd, size_t index);
 

@@ -78,6 +78,20 @@ EB_API void ebDestroy(ebuckets *eb);
  * instance is gone. Until then it returns 0, and no other call may use the instance. */
 EB_API int ebDestroySome(ebuckets *eb, size_t blocks);
 
+/* Returns `block`, or the address to which it has moved it, as reallocFn might. */
+typedef void *(*ebMoveCallback)(void *block);
+
+/* A place in a round of ebRelocateSome. All zeros is the start. */
+typedef struct EBucketsCursor {
+    uint64_t expire, chunk;
+} EBucketsCursor;
+
+/* For an allocator that defragments: offers `move` a few of the index's own blocks, and updates
+ * `*eb` if that is one that moved. Returns 0, 1 once it has offered them all, or EB_BUSY. The
+ * schedule may change between calls, and a block may then be missed. `move` must not call the
+ * library, and must keep blocks below 2^48. */
+EB_API int ebRelocateSome(ebuckets **eb, EBucketsCursor *cursor, ebMoveCallback move);
+
 /* ---- Scheduling ---- */
 
 /* Schedules `item` for `expire`, moving it if it is already scheduled. A build with

@@ -11,7 +11,7 @@ add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
 # Of os/ it has only the allocator, so that tests can run it on a simulated host.
 file(GLOB engine_sources CONFIGURE_DEPENDS
   base/*.c ds/*.c resp/*.c store/*.c snapshot/*.c engine/*.c commands/*.c script/*.c)
-add_library(ebuckets_engine OBJECT ${engine_sources})
+add_library(ebuckets_engine OBJECT ${engine_sources} os/allocator_pages.c)
 target_include_directories(ebuckets_engine PUBLIC .)
 target_compile_definitions(ebuckets_engine PUBLIC
   _GNU_SOURCE EBUCKETS_VERSION="${PROJECT_VERSION}")

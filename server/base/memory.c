@@ -1,11 +1,14 @@
 #include "base/memory.h"
 
 #include "base/allocator.h"
+#include "base/heap.h"
 
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+static struct heap heap;
 
 void mem_exhausted(void)
 {
@@ -35,20 +38,81 @@ void *mem_resize(void *block, size_t size)
     return mem_require(realloc(block, size));
 }
 
-void *mem_alloc_lines(size_t lines)
-{
-    size_t size = lines * CACHE_LINE;
-    return memset(mem_require(aligned_alloc(CACHE_LINE, size)), 0, size);
-}
-
 void mem_free(void *block)
 {
-    free(block);
+    if (heap_owns(block))
+        heap_free(&heap, block);
+    else
+        free(block);
+}
+
+static size_t data_size(size_t size)
+{
+    return size <= HEAP_BLOCK_MAX ? heap_size_class(size) : mem_size_class(size);
+}
+
+void *mem_alloc_data(size_t size)
+{
+    if (size <= HEAP_BLOCK_MAX && !allocator_checks_blocks)
+        return mem_require(heap_alloc(&heap, size));
+    size = data_size(size);
+    return mem_require(size % CACHE_LINE ? malloc(size) : aligned_alloc(CACHE_LINE, size));
+}
+
+void *mem_resize_data(void *block, size_t size)
+{
+    if (!block)
+        return mem_alloc_data(size);
+    size_t old_size = mem_block_size(block);
+    if (old_size == data_size(size))
+        return block;
+    if (old_size > HEAP_BLOCK_MAX && size > HEAP_BLOCK_MAX)
+        return mem_resize(block, data_size(size));
+    void *resized = memcpy(mem_alloc_data(size), block, size < old_size ? size : old_size);
+    mem_free(block);
+    return resized;
+}
+
+void *mem_alloc_lines(size_t lines)
+{
+    return memset(mem_alloc_data(lines * CACHE_LINE), 0, lines * CACHE_LINE);
+}
+
+size_t mem_block_size(const void *block)
+{
+    return heap_owns(block) ? heap_block_size(block) : allocator_block_size(block);
+}
+
+bool mem_should_move(const void *block)
+{
+    if (allocator_checks_blocks)
+        return allocator_block_size(block) <= HEAP_BLOCK_MAX;
+    return heap_owns(block) && heap_should_move(block);
+}
+
+void *mem_duplicate(const void *block)
+{
+    size_t size = mem_block_size(block);
+    return memcpy(mem_alloc_data(size), block, size);
+}
+
+void *mem_compact(void *block)
+{
+    if (!mem_should_move(block))
+        return block;
+    void *twin = mem_duplicate(block);
+    mem_free(block);
+    return twin;
+}
+
+struct heap *mem_heap(void)
+{
+    return &heap;
 }
 
 size_t mem_used(void)
 {
-    return allocator_used_bytes();
+    return heap.used + allocator_used_bytes();
 }
 
 size_t mem_size_class(size_t size)

@@ -1,4 +1,5 @@
 /* INFO, under the field names that Redis's clients and exporters read. */
+#include "base/heap.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "commands/families.h"
@@ -99,7 +100,7 @@ static void memory_section(struct report *report)
 {
     struct host_usage usage = usage_of(report);
     size_t *peak = &report->engine->meter.peak_bytes;
-    *peak = max_u64(*peak, max_u64(usage.peak_bytes, usage.allocated_bytes));
+    *peak = max_u64(*peak, usage.allocated_bytes);
     put_bytes(report, "used_memory", usage.allocated_bytes);
     put_bytes(report, "used_memory_rss", usage.resident_bytes);
     put_bytes(report, "used_memory_peak", *peak);
@@ -112,6 +113,9 @@ static void memory_section(struct report *report)
     put_ratio(report, "mem_fragmentation_ratio", usage.resident_bytes, usage.allocated_bytes);
     buffer_printf(&report->text, "mem_fragmentation_bytes:%" PRId64 "\r\n",
                   (int64_t)usage.resident_bytes - (int64_t)usage.allocated_bytes);
+    put(report, "allocator_frag_bytes", mem_heap()->held - mem_heap()->used);
+    put(report, "active_defrag_running", report->engine->defrag.phase != DEFRAG_RESTING);
+    put(report, "active_defrag_passes", report->engine->defrag.passes);
     put(report, "lazyfree_pending_objects", report->engine->store.graveyard.count);
 }
 

@@ -1,4 +1,4 @@
-/* OBJECT and MEMORY USAGE: how a key is held. Asking is not a use of the key. */
+/* OBJECT and MEMORY: how a key is held. Asking is not a use of the key. */
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
@@ -70,6 +70,12 @@ static enum status memory_usage(struct call *call)
     return reply_integer(call, (int64_t)bytes);
 }
 
+static enum status memory_purge(struct call *call)
+{
+    defrag_ask(call->engine);
+    return reply_ok(call);
+}
+
 enum { INSPECTS = CMD_READ | CMD_NO_TOUCH | CMD_NO_VALUE };
 
 static const struct command object_rows[] = {
@@ -95,6 +101,7 @@ const struct family object_family = {"keyspace", object_parent};
 static const struct command memory_rows[] = {
     {"memory|usage", memory_usage, -3, INSPECTS, KEYS(2, 2, 1),
      DOC("key [SAMPLES count:int]", "Estimate the bytes that a key takes")},
+    {"memory|purge", memory_purge, 2, DOC("", "Start to give all spare memory back")},
     HELP_ROW("memory"),
     {0},
 };

@@ -136,3 +136,13 @@ void avl_remove(struct avl *tree, struct avl_node *node)
     }
     shorten(tree, parent == node ? leaving : parent, side);
 }
+
+void avl_replace(struct avl *tree, const struct avl_node *node, struct avl_node *twin)
+{
+    attach(tree, parent_of(node), side_of(node), twin);
+    for (enum end end = FRONT; end <= BACK; end++) {
+        attach(tree, twin, end, node->children[end]);
+        if (tree->ends[end] == node)
+            tree->ends[end] = twin;
+    }
+}

@@ -32,6 +32,8 @@ static inline void *avl_item(const struct avl_node *node, size_t offset)
 /* Makes `node` a child of `parent`, which has none on that side and is NULL in an empty tree. */
 void avl_link(struct avl *tree, struct avl_node *node, struct avl_node *parent, enum end side);
 void avl_remove(struct avl *tree, struct avl_node *node);
+/* Puts a copy of a node in its place. */
+void avl_replace(struct avl *tree, const struct avl_node *node, struct avl_node *twin);
 /* The neighbour towards `end`, or NULL. */
 struct avl_node *avl_next(const struct avl_node *node, enum end end);
 

@@ -7,7 +7,7 @@ struct chunk chunk_new(size_t capacity, enum end end)
 {
     capacity = mem_size_class(capacity);
     uint32_t joint = end == FRONT ? (uint32_t)capacity - 1 : 0;
-    struct chunk chunk = {mem_alloc(capacity), 0, joint, joint, 0, (uint32_t)capacity};
+    struct chunk chunk = {mem_alloc_data(capacity), 0, joint, joint, 0, (uint32_t)capacity};
     chunk.block[joint] = 0;
     return chunk;
 }
@@ -25,7 +25,7 @@ struct chunk chunk_copy_of(struct strip strip)
 static void relocate(struct chunk *chunk, size_t capacity, size_t first)
 {
     size_t size = chunk_size(chunk);
-    char *block = capacity == chunk->capacity ? chunk->block : mem_alloc(capacity);
+    char *block = capacity == chunk->capacity ? chunk->block : mem_alloc_data(capacity);
     memmove(block + first, chunk->block + chunk->first, size);
     if (block != chunk->block)
         mem_free(chunk->block);

@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 
-enum { FREED_AT_ONCE = 32, SAMPLED_CHUNKS = 64 };
+enum { FREED_AT_ONCE = 32, SAMPLED_CHUNKS = 64, COMPACTED_AT_ONCE = 8 };
 
 /* Far from both ends of the range, which no number of pushes can then reach. */
 #define FIRST_ORIGIN ((uint64_t)1 << 63)
@@ -22,7 +22,7 @@ static void free_array(struct deque *deque)
 /* Copies `count` descriptors into a new array, with `room` at each end. */
 static void adopt(struct deque *deque, const struct chunk *chunks, size_t count, size_t room)
 {
-    struct chunk *array = mem_alloc((count + 2 * room) * sizeof *array);
+    struct chunk *array = mem_alloc_data((count + 2 * room) * sizeof *array);
     memcpy(array + room, chunks, count * sizeof *array);
     free_array(deque);
     deque->chunks = array + room;
@@ -37,7 +37,7 @@ static void refit_array(struct deque *deque)
 
 static struct deque *new_without_chunks(void)
 {
-    struct deque *deque = mem_alloc(sizeof *deque);
+    struct deque *deque = mem_alloc_data(sizeof *deque);
     *deque = (struct deque){.chunks = &deque->only};
     return deque;
 }
@@ -73,6 +73,19 @@ bool deque_free_some(struct deque *deque)
     free_array(deque);
     mem_free(deque);
     return true;
+}
+
+bool deque_compact(struct deque **place, struct bookmark *bookmark)
+{
+    struct chunk *array = (*place)->chunks - (*place)->room[FRONT];
+    bool has_array = array != &(*place)->only;
+    struct deque *deque = *place = mem_compact(*place);
+    array = has_array ? mem_compact(array) : &deque->only;
+    deque->chunks = array + deque->room[FRONT];
+    size_t end = min_u64(bookmark->major + COMPACTED_AT_ONCE, deque->chunk_count);
+    for (; bookmark->major < end; bookmark->major++)
+        deque->chunks[bookmark->major].block = mem_compact(deque->chunks[bookmark->major].block);
+    return bookmark->major >= deque->chunk_count;
 }
 
 size_t deque_memory(const struct deque *deque)

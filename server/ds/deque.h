@@ -5,6 +5,7 @@
  * renumbers the chunks on its shorter side. */
 #pragma once
 
+#include "ds/bookmark.h"
 #include "ds/chunk.h"
 
 struct deque {
@@ -27,6 +28,8 @@ struct deque *deque_new(struct strip strip);
 struct deque *deque_clone(const struct deque *deque);
 /* Frees some chunks, and the deque with the last. Returns true then. */
 bool deque_free_some(struct deque *deque);
+/* Compacts some chunks, and may move the deque. Returns true after the last. */
+bool deque_compact(struct deque **place, struct bookmark *bookmark);
 /* An estimate, from a sample of the chunks. */
 size_t deque_memory(const struct deque *deque);
 

@@ -19,11 +19,33 @@ static size_t value_size(size_t value_len)
     return is_boxed(value_len) ? sizeof(struct entry_box) : value_len;
 }
 
-/* Rounded up, so that most changes of length need no call to the allocator. */
-static size_t block_size(unsigned word_count, size_t name_len, size_t value_len)
+static size_t skipped_size(const struct entry *entry)
 {
-    return mem_size_class(sizeof(struct entry) + word_count * sizeof(uint64_t) +
-                          name_size(name_len) + value_size(value_len));
+    return entry->kind == ENTRY_KEY ? 0 : sizeof entry->used_at;
+}
+
+static void *block_of(const struct entry *entry)
+{
+    return (void *)((uintptr_t)entry + skipped_size(entry));
+}
+
+static size_t needed_size(const struct entry *header, size_t name_len, size_t value_len)
+{
+    return sizeof *header - skipped_size(header) + header->word_count * sizeof(entry_word) +
+           name_size(name_len) + value_size(value_len);
+}
+
+static void copy_header(struct entry *to, const struct entry *from)
+{
+    size_t shared = sizeof from->used_at;
+    memcpy((char *)to + shared, (const char *)from + shared, sizeof *from - shared);
+    if (from->kind == ENTRY_KEY)
+        to->used_at = from->used_at;
+}
+
+static struct entry *entry_in(void *block, const struct entry *header)
+{
+    return (struct entry *)((uintptr_t)block - skipped_size(header));
 }
 
 static char *after_name(const struct entry *entry)
@@ -37,19 +59,27 @@ static void set_inline_len(struct entry *entry, size_t value_len)
     entry->inline_len = is_boxed(value_len) ? ENTRY_BOXED : (uint16_t)value_len;
 }
 
-/* `box` is the value's present block, or NULL. */
-static void resize_box(struct entry *entry, char *box, size_t old_len, size_t len)
+static void set_box(struct entry *entry, char *box, size_t len)
 {
-    if (!box || mem_size_class(old_len) != mem_size_class(len))
-        box = mem_resize(box, mem_size_class(len));
     memcpy(after_name(entry), &(struct entry_box){box, len}, sizeof(struct entry_box));
+}
+
+/* `box` is the value's present block, or NULL. */
+static void resize_box(struct entry *entry, char *box, size_t len)
+{
+    set_box(entry,
+            entry->kind == ENTRY_FIXED ? mem_resize(box, mem_size_class(len))
+                                       : mem_resize_data(box, len),
+            len);
 }
 
 /* An entry with `header`'s flags and count of words, and no box yet. */
 static struct entry *new_named(const struct entry *header, struct bytes name, size_t value_len)
 {
-    struct entry *entry = mem_alloc(block_size(header->word_count, name.len, value_len));
-    *entry = *header;
+    size_t size = needed_size(header, name.len, value_len);
+    struct entry *entry =
+        entry_in(header->kind == ENTRY_FIXED ? mem_alloc(size) : mem_alloc_data(size), header);
+    copy_header(entry, header);
     entry->name_len = (uint8_t)min_u64(name.len, ENTRY_LONG_NAME);
     set_inline_len(entry, value_len);
     if (header->word_count)
@@ -67,7 +97,7 @@ static struct entry *new_like(const struct entry *header, struct bytes name, siz
 {
     struct entry *entry = new_named(header, name, value_len);
     if (is_boxed(value_len))
-        resize_box(entry, NULL, 0, value_len);
+        resize_box(entry, NULL, value_len);
     return entry;
 }
 
@@ -79,7 +109,13 @@ static void copy_words(struct entry *to, const struct entry *from)
 
 struct entry *entry_new(struct bytes name, unsigned word_count, size_t value_len)
 {
-    return new_like(&(struct entry){.word_count = word_count}, name, value_len);
+    return entry_new_of(ENTRY_KEY, name, word_count, value_len);
+}
+
+struct entry *entry_new_of(enum entry_kind kind, struct bytes name, unsigned word_count,
+                           size_t value_len)
+{
+    return new_like(&(struct entry){.kind = kind, .word_count = word_count}, name, value_len);
 }
 
 struct entry *entry_clone(const struct entry *entry, struct bytes name)
@@ -95,14 +131,26 @@ void entry_free(struct entry *entry)
 {
     if (entry->inline_len == ENTRY_BOXED)
         mem_free(entry_data(entry));
-    mem_free(entry);
+    mem_free(block_of(entry));
 }
 
 size_t entry_memory(const struct entry *entry)
 {
-    size_t len = entry_value_len(entry);
-    return block_size(entry->word_count, entry_name(entry).len, len) +
-           (is_boxed(len) ? mem_size_class(len) : 0);
+    return mem_block_size(block_of(entry)) +
+           (entry->inline_len == ENTRY_BOXED ? mem_block_size(entry_data(entry)) : 0);
+}
+
+struct entry *entry_compact(struct entry *entry)
+{
+    if (entry->inline_len == ENTRY_BOXED && mem_should_move(entry_data(entry)))
+        set_box(entry, mem_compact(entry_data(entry)), entry_value_len(entry));
+    void *block = block_of(entry);
+    return mem_should_move(block) ? entry_in(mem_duplicate(block), entry) : entry;
+}
+
+void entry_free_moved(struct entry *original)
+{
+    mem_free(block_of(original));
 }
 
 /* Moves the words, and what fits of the value or else its box, to a new block. */
@@ -112,7 +160,7 @@ static struct entry *move(struct entry *entry, const struct entry *header, struc
     struct entry *moved = new_named(header, name, len);
     copy_words(moved, entry);
     memcpy(after_name(moved), after_name(entry), value_size(min_u64(entry_value_len(entry), len)));
-    mem_free(entry);
+    mem_free(block_of(entry));
     return moved;
 }
 
@@ -126,7 +174,8 @@ static NOINLINE struct entry *change_shape(struct entry *entry, unsigned word_co
 {
     struct bytes name = entry_name(entry), old = entry_value(entry);
     unsigned old_words = entry->word_count;
-    struct entry header = *entry;
+    struct entry header = {0};
+    copy_header(&header, entry);
     header.word_count = word_count = (unsigned)max_u64(word_count, old_words);
 
     if (is_boxed(old.len) != is_boxed(value_len)) {
@@ -137,8 +186,11 @@ static NOINLINE struct entry *change_shape(struct entry *entry, unsigned word_co
         return rebuilt;
     }
     if (is_boxed(value_len))
-        resize_box(entry, entry_data(entry), old.len, value_len);
-    if (block_size(old_words, name.len, old.len) != block_size(word_count, name.len, value_len))
+        resize_box(entry, entry_data(entry), value_len);
+    /* A little is left spare, so that a value that wavers in length stays where it is. */
+    size_t needed = needed_size(&header, name.len, value_len),
+           room = mem_block_size(block_of(entry));
+    if (needed > room || room - needed > room / 8 + sizeof(entry_word))
         return move(entry, &header, name, value_len);
 
     if (word_count > old_words) {

@@ -3,12 +3,21 @@
  *     | header (8) | 0 to 2 index words (8 each) | name | value |
  *
  * A name of ENTRY_LONG_NAME bytes or more is preceded by its length. A value above
- * ENTRY_INLINE_MAX lives in a block of its own, so that renaming never copies it. */
+ * ENTRY_INLINE_MAX lives in a block of its own, so that renaming never copies it. Only a key has
+ * the header's first four bytes: any other entry's block starts after them. */
 #pragma once
 
 #include "base/bytes.h"
 
-enum { ENTRY_LONG_NAME = 255, ENTRY_INLINE_MAX = 2048, ENTRY_BOXED = UINT16_MAX };
+enum { ENTRY_LONG_NAME = 255, ENTRY_INLINE_MAX = 2048, ENTRY_BOXED = 4095 };
+
+enum entry_kind {
+    ENTRY_KEY,
+    ENTRY_MEMBER,
+    ENTRY_FIXED, /* not data: compaction never meets it */
+};
+
+typedef uint64_t entry_word __attribute__((aligned(4)));
 
 /* Stands in the place of a long value. */
 struct entry_box {
@@ -17,19 +26,23 @@ struct entry_box {
 };
 
 struct entry {
-    uint32_t used_at;    /* the owner's, which needs 24 bits */
-    uint16_t inline_len; /* of the value, or ENTRY_BOXED */
+    uint32_t used_at; /* the owner's, which needs 24 bits */
+    uint16_t kind : 2;
+    uint16_t : 2;
+    uint16_t inline_len : 12; /* of the value, or ENTRY_BOXED */
     uint8_t name_len;
     uint8_t word_count : 2;
     uint8_t type : 3;  /* this and the flags are the owner's; they start at zero */
     uint8_t large : 1; /* the value is a pointer to a structure */
     uint8_t far : 1;   /* the first word is a plain deadline, past the range of the index */
     uint8_t has_timed_members : 1;
-    uint64_t words[];
+    entry_word words[];
 };
 
-/* The words are zero and the value is left for the caller to fill. */
+/* The words are zero and the value is left for the caller to fill. The first makes a key. */
 struct entry *entry_new(struct bytes name, unsigned word_count, size_t value_len);
+struct entry *entry_new_of(enum entry_kind kind, struct bytes name, unsigned word_count,
+                           size_t value_len);
 /* The same value and type under `name`, with no deadlines. */
 struct entry *entry_clone(const struct entry *entry, struct bytes name);
 void entry_free(struct entry *entry);
@@ -38,6 +51,11 @@ size_t entry_memory(const struct entry *entry);
 /* These two may move the entry. Reshaping keeps what fits of the value, and never drops a word. */
 struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len);
 struct entry *entry_rename(struct entry *entry, struct bytes name);
+
+/* For compaction: moves the value's own block if it should. Returns the entry, or a twin that is to
+ * take its place; then entry_free_moved frees the original, once nothing refers to it. */
+struct entry *entry_compact(struct entry *entry);
+void entry_free_moved(struct entry *original);
 
 static inline struct bytes entry_name(const struct entry *entry)
 {
@@ -83,6 +101,6 @@ static inline void entry_set_pointer(struct entry *entry, const void *pointer)
 /* Fetches the header, and with it most names. */
 static inline void entry_prefetch(const struct entry *entry)
 {
-    __builtin_prefetch(entry);
+    __builtin_prefetch((const char *)entry + sizeof entry->used_at);
     __builtin_prefetch((const char *)entry + 47);
 }

@@ -8,7 +8,7 @@ void *map_get(const struct table *map, struct bytes name)
 
 struct bytes map_add(struct table *map, struct bytes name, const void *pointer)
 {
-    struct entry *entry = entry_new(name, 0, sizeof pointer);
+    struct entry *entry = entry_new_of(ENTRY_FIXED, name, 0, sizeof pointer);
     entry_set_pointer(entry, pointer);
     table_insert(map, table_hash(map, name), entry);
     return entry_name(entry);

@@ -255,6 +255,31 @@ bool order_prefetch_step(struct order_tree *way, double score)
     return true;
 }
 
+/* ---- Moving ---- */
+
+void order_replace(struct order_tree *tree, double score, const struct entry *entry,
+                   struct entry *twin)
+{
+    struct path path;
+    find_entry(tree, score, entry, &path);
+    for (unsigned level = 0; level <= tree->height; level++)
+        if (path.nodes[level]->entries[path.at[level]] == entry)
+            path.nodes[level]->entries[path.at[level]] = twin;
+}
+
+bool order_compact(struct order_tree *tree, size_t count, struct bookmark *bookmark)
+{
+    if (bookmark->major >= count)
+        return true;
+    struct path path;
+    find_rank(tree, bookmark->major, &path);
+    bookmark->major += path.nodes[0]->count - path.at[0];
+    for (unsigned level = 0; level < tree->height; level++)
+        path.nodes[level + 1]->links[path.at[level + 1]].node = mem_compact(path.nodes[level]);
+    tree->root = mem_compact(tree->root);
+    return false;
+}
+
 /* ---- Growing ---- */
 
 void order_init(struct order_tree *tree)

@@ -1,8 +1,9 @@
 /* Entries in order of a score, then of their names: a B+ tree whose branches count what is below
  * them, so that ranks take O(log n). Nodes hold the scores, and only a tie reads an entry. The
- * entries stay the caller's, and must not move while they are here. */
+ * entries stay the caller's, and move only through order_replace. */
 #pragma once
 
+#include "ds/bookmark.h"
 #include "ds/entry.h"
 
 struct order_tree {
@@ -34,6 +35,11 @@ void order_insert(struct order_tree *tree, double score, struct entry *entry);
 /* These two take an entry that is present, with the score that it was given. */
 void order_remove(struct order_tree *tree, double score, const struct entry *entry);
 size_t order_rank(const struct order_tree *tree, double score, const struct entry *entry);
+/* Puts a copy of an entry in its place. */
+void order_replace(struct order_tree *tree, double score, const struct entry *entry,
+                   struct entry *twin);
+/* Compacts the nodes on the way to one leaf. Returns true once all `count` entries are behind. */
+bool order_compact(struct order_tree *tree, size_t count, struct bookmark *bookmark);
 
 size_t order_count_before(const struct order_tree *tree, const struct order_bound *bound);
 

@@ -4,8 +4,9 @@ _Static_assert(sizeof(struct bucket) == CACHE_LINE, "a bucket is one cache line"
 
 unsigned segment_size_for(size_t count)
 {
-    /* With the header's line, each fills one of the allocator's size classes. */
-    static const uint8_t sizes[] = {1, 2, 3, 5, 7, 11, 15, 23, 31, 47, 63, 95, 127};
+    /* With the header's line, each fills one of the heap's sizes. A large table has only the last
+     * two and the maximum, so those lie closer. */
+    static const uint8_t sizes[] = {1, 2, 3, 5, 7, 11, 15, 23, 31, 45, 63, 89, 119, 151};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (count <= segment_capacity(sizes[i]))
             return sizes[i];

@@ -117,7 +117,7 @@ size_t stream_block_size(const struct stream_block *block, size_t extra)
 
 struct stream_block *stream_block_resize(struct stream_block *block, size_t capacity)
 {
-    struct stream_block *resized = mem_alloc(capacity);
+    struct stream_block *resized = mem_alloc_data(capacity);
     if (block) {
         size_t slots_size = block->count * (size_t)SLOT_SIZE;
         memcpy(resized, block, block->used);

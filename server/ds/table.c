@@ -11,6 +11,9 @@ enum {
     SPARSE_DIVISOR = 5,
     PREFETCH_AHEAD = 24,
     DROP_STRIDE = 16,
+    COMPACTED_BUCKETS = 16,
+    COMPACTED_BYTES = 32 * 1024,
+    BUCKETS_AHEAD = 3,
 };
 
 /* ---- The directory. A link repeats its segment's shape, so a lookup skips the header. ---- */
@@ -66,14 +69,18 @@ static uint64_t position_of(const struct table *table, const struct entry *entry
     return table_hash(table, entry_name(entry)) * table->scramble;
 }
 
+static void set_links(struct table *table, uint64_t position, const struct segment *segment)
+{
+    size_t span = link_span(table, segment->depth), first = link_index(table, position) & -span;
+    for (size_t i = 0; i < span; i++)
+        links(table)[first + i] = link_to(segment);
+}
+
 /* Makes an empty segment the home of all that share `depth` bits with `position`. */
 static void install_segment(struct table *table, uint64_t position, unsigned depth, size_t room)
 {
-    uint64_t link = link_to(segment_new(segment_size_for(room), depth));
-    size_t span = link_span(table, depth), first = link_index(table, position) & -span;
-    for (size_t i = 0; i < span; i++)
-        links(table)[first + i] = link;
-    table->deepest += span == 1;
+    set_links(table, position, segment_new(segment_size_for(room), depth));
+    table->deepest += depth == table->depth;
 }
 
 static void set_depth(struct table *table, unsigned depth)
@@ -82,7 +89,7 @@ static void set_depth(struct table *table, unsigned depth)
     table->depth = (uint8_t)depth;
     table->deepest = 0;
     if (depth)
-        table->directory = mem_alloc(link_count(table) * sizeof(uint64_t));
+        table->directory = mem_alloc_data(link_count(table) * sizeof(uint64_t));
     for (size_t i = 0; i < link_count(table); i++) {
         uint64_t link = links(&old)[i << old.depth >> depth];
         links(table)[i] = link;
@@ -179,11 +186,14 @@ static struct segment *merge_partner(const struct table *table, uint64_t positio
     return partner->depth == depth && count + partner->count <= MERGED_MAX ? partner : NULL;
 }
 
-static NOINLINE void shrink(struct table *table, uint64_t position, struct segment *segment)
+/* Leaves room for a part of the entries again: one in `spare_divisor`. */
+static NOINLINE void shrink(struct table *table, uint64_t position, struct segment *segment,
+                            size_t spare_divisor)
 {
     unsigned depth = segment->depth;
     struct segment *partner = merge_partner(table, position, depth, segment->count);
-    if (!partner && segment_size_for(segment->count * 3 / 2) == segment->bucket_count)
+    if (!partner &&
+        segment_size_for(segment->count + segment->count / spare_divisor) == segment->bucket_count)
         return;
 
     struct lifted lifted;
@@ -191,7 +201,7 @@ static NOINLINE void shrink(struct table *table, uint64_t position, struct segme
     lift(table, segment, &lifted);
     for (; partner; partner = merge_partner(table, position, --depth, lifted.count))
         lift(table, partner, &lifted);
-    install_segment(table, position, depth, lifted.count * 3 / 2);
+    install_segment(table, position, depth, lifted.count + lifted.count / spare_divisor);
     drop(table, &lifted);
     while (table->depth && !table->deepest)
         set_depth(table, table->depth - 1U);
@@ -210,7 +220,7 @@ void table_reserve(struct table *table, size_t count)
     while (room >> table->depth >= segment_capacity(SEGMENT_MAX_BUCKETS))
         table->depth++;
     if (table->depth)
-        table->directory = mem_alloc(link_count(table) * sizeof(uint64_t));
+        table->directory = mem_alloc_data(link_count(table) * sizeof(uint64_t));
     for (size_t i = 0; i < link_count(table); i++)
         install_segment(table, i << 1 << (63 - table->depth), table->depth, room >> table->depth);
 }
@@ -245,7 +255,7 @@ void table_remove(struct table *table, uint64_t hash, const struct entry *entry)
         for (size_t progress = 0; table_dismantle(table, &progress, NULL, NULL);)
             continue;
     else if (home.segment->count <= segment_capacity(home.bucket_count) / SPARSE_DIVISOR)
-        shrink(table, hash * table->scramble, home.segment);
+        shrink(table, hash * table->scramble, home.segment, 2);
 }
 
 void table_remove_batch(struct table *table, struct entry *const *entries, size_t count)
@@ -329,6 +339,56 @@ bool table_dismantle(struct table *table, size_t *progress, entry_visitor *relea
         mem_free(table->directory);
     *table = (struct table){.chance = table->chance, .scramble = table->scramble};
     return false;
+}
+
+static void prefetch_entries(const struct segment *segment, size_t at)
+{
+    if (at < segment->bucket_count)
+        for (unsigned slots = bucket_used(&segment->buckets[at]); slots; slots &= slots - 1)
+            entry_prefetch(bucket_entry(&segment->buckets[at], slots));
+}
+
+/* Returns the bytes of the values that it met. */
+static size_t compact_bucket(struct bucket *bucket, entry_mover *move, void *context)
+{
+    size_t bytes = 0;
+    for (unsigned slots = bucket_used(bucket); slots; slots &= slots - 1) {
+        struct entry *entry = bucket_entry(bucket, slots), *twin = move(entry, context);
+        bytes += entry_value_len(twin);
+        if (twin != entry) {
+            store_u48(bucket->slots[__builtin_ctz(slots)], (uintptr_t)twin);
+            entry_free_moved(entry);
+        }
+    }
+    return bytes;
+}
+
+/* The bookmark holds a position in the segment, and the next bucket. */
+bool table_compact(struct table *table, struct bookmark *bookmark, entry_mover *move, void *context)
+{
+    if (!table->count)
+        return true;
+    if (table->depth)
+        table->directory = mem_compact(table->directory);
+    struct segment *segment = home_at(table, bookmark->major).segment;
+    if (!bookmark->minor && segment->count < segment_capacity(segment->bucket_count) / 2) {
+        shrink(table, bookmark->major, segment, 8);
+        segment = home_at(table, bookmark->major).segment;
+    }
+    if (mem_should_move(segment)) {
+        segment = mem_compact(segment);
+        set_links(table, bookmark->major, segment);
+    }
+    size_t end = min_u64(bookmark->minor + COMPACTED_BUCKETS, segment->bucket_count);
+    for (size_t bytes = 0; bookmark->minor < end && bytes < COMPACTED_BYTES; bookmark->minor++) {
+        prefetch_entries(segment, bookmark->minor + BUCKETS_AHEAD);
+        bytes += compact_bucket(&segment->buckets[bookmark->minor], move, context);
+    }
+    if (bookmark->minor < segment->bucket_count)
+        return false;
+    bookmark->major = (bookmark->major | UINT64_MAX >> segment->depth) + 1;
+    bookmark->minor = 0;
+    return !bookmark->major;
 }
 
 struct scan {

@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/chance.h"
+#include "ds/bookmark.h"
 #include "ds/entry.h"
 
 struct table {
@@ -56,6 +57,13 @@ void table_walk(const struct table *table, entry_visitor *visit, void *context);
  * An entry that is present throughout is visited exactly once. */
 uint64_t table_scan(const struct table *table, uint64_t cursor, size_t count, entry_visitor *visit,
                     void *context);
+
+/* Returns what entry_compact made of the entry, having pointed all else but the table at that. */
+typedef struct entry *entry_mover(struct entry *entry, void *context);
+/* Compacts a few buckets, and shrinks their segment if it is half empty. Returns true after the
+ * last. */
+bool table_compact(struct table *table, struct bookmark *bookmark, entry_mover *move,
+                   void *context);
 
 /* Takes the table apart, a segment a call, handing each entry to `release`. `*progress` starts
  * at 0. Returns false once the table is empty; until then it is of no other use. */

@@ -54,6 +54,7 @@ void engine_free(struct engine *engine)
     buffer_free(&engine->caller_pushes.buffer);
     buffer_free(&engine->journal.unit.commands.buffer);
     word_list_free(&engine->words);
+    defrag_free(&engine->defrag);
     mem_free(engine);
 }
 

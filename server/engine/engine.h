@@ -3,6 +3,7 @@
 
 #include "engine/client.h"
 #include "engine/command.h"
+#include "engine/defrag.h"
 #include "engine/host.h"
 #include "engine/journal.h"
 #include "engine/loading.h"
@@ -51,6 +52,7 @@ struct engine {
     struct journal journal;
     struct loading loading;
     struct saving saving;
+    struct defrag defrag;
 
     struct client_list clients;
     struct client_list runnable; /* have input to run */

@@ -8,7 +8,6 @@ enum log_level { LOG_DEBUG, LOG_VERBOSE, LOG_NOTICE, LOG_WARNING, LOG_NOTHING };
 struct host_usage {
     int64_t process_id;
     size_t allocated_bytes, resident_bytes, system_bytes;
-    size_t peak_bytes; /* the most ever allocated, as far as the allocator knows */
     uint64_t user_cpu_us, system_cpu_us;
 };
 

@@ -101,7 +101,6 @@ const struct setting inert_rows[] = {
 
     /* Memory and the layout of values */
     {"activerehashing", "yes", FLAG},
-    {"activedefrag", "no", FLAG},
     {"active-defrag-cycle-max", "25", RANGE(1, 99)},
     {"active-defrag-cycle-min", "1", RANGE(1, 99)},
     {"active-defrag-cycle-us", "500", COUNT},

@@ -52,6 +52,8 @@ const struct setting setting_rows[] = {
      .access = SETTING_AT_START, .summary = "with systemd or auto, tell systemd when it is ready"},
     {"databases", "16", FIELD(integer, databases), 1, 1 << 20, .access = SETTING_AT_START,
      .summary = "number of databases"},
+    {"activedefrag", "yes", FIELD(flag, active_defrag),
+     .summary = "move data together so that spare memory can be given back"},
     {"active-expire-effort", "1", FIELD(integer, active_expire_effort), 1, 10,
      .summary = "expiry's share of a busy server: 1 is 50%, 10 is 95%"},
     {"notify-keyspace-events", "", FIELD(events, event_flags),

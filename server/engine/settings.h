@@ -57,6 +57,7 @@ struct settings {
     char masterauth[SETTING_TEXT_MAX], masteruser[SETTING_TEXT_MAX];
     int64_t databases;
     int64_t active_expire_effort;
+    int64_t active_defrag;
     int64_t event_flags;
     int64_t maxclients;
     int64_t tcp_backlog;

@@ -131,7 +131,7 @@ static void add_reader(struct engine *engine, struct bytes key, uint64_t id)
     uint64_t hash = table_hash(keys, key);
     struct entry *entry = table_find(keys, hash, key);
     if (!entry) {
-        entry = entry_new(key, 0, 0);
+        entry = entry_new_of(ENTRY_FIXED, key, 0, 0);
         table_insert(keys, hash, entry);
     }
     struct bytes ids = entry_value(entry);

@@ -1,5 +1,6 @@
 #include "engine/turn.h"
 
+#include "base/memory.h"
 #include "base/number.h"
 #include "engine/batch.h"
 #include "engine/commit.h"
@@ -82,6 +83,11 @@ static void run_background(struct engine *engine, uint64_t budget_us)
     spent_us = engine_elapsed_us(engine, start_us);
     freed &= work(engine, memory_cap_step, budget_us - min_u64(spent_us, budget_us));
     usage_sweep(&engine->store);
+    /* Defragmenting takes what is left, and is never behind. */
+    spent_us = engine_elapsed_us(engine, start_us);
+    defrag_turn(engine);
+    if (expired && freed)
+        work(engine, defrag_step, budget_us - min_u64(spent_us, budget_us));
     engine->slice_end_us = engine->now_us;
     if (expired && freed)
         engine->behind_since_us = 0;
@@ -100,6 +106,7 @@ void engine_turn(struct engine *engine)
     saving_turn(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
     work(engine, client_step, client_budget(engine));
+    engine->meter.peak_bytes = max_u64(engine->meter.peak_bytes, mem_used());
     run_background(engine, idle ? SLICE_US : background_budget(engine));
 }
 
@@ -114,8 +121,9 @@ uint64_t engine_wake_time(const struct engine *engine)
     deadline = min_u64(deadline, usage_sweep_time(&engine->store.usage));
     if (engine->pause.scope)
         deadline = min_u64(deadline, engine->pause.until);
-    uint64_t save_us = saving_due_us(engine);
-    if (deadline < engine->store.now || engine->behind_since_us || save_us <= engine->now_us)
+    uint64_t chore_us = saving_due_us(engine);
+    chore_us = min_u64(chore_us, defrag_due_us(engine));
+    if (deadline < engine->store.now || engine->behind_since_us || chore_us <= engine->now_us)
         return WAKE_AT_ONCE;
-    return min_u64(save_us, deadline > EB_MAX_EXPIRE ? WAKE_NEVER : (deadline + 1) * US_PER_MS);
+    return min_u64(chore_us, deadline > EB_MAX_EXPIRE ? WAKE_NEVER : (deadline + 1) * US_PER_MS);
 }

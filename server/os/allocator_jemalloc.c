@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+const bool allocator_checks_blocks = false;
+
 /* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it, for
  * those that have been free for a second. */
 const char *malloc_conf =
@@ -28,11 +30,4 @@ size_t allocator_used_bytes(void)
         mallctl("thread.deallocatedp", (void *)&freed, &(size_t){sizeof freed}, NULL, 0);
     }
     return *allocated - *freed;
-}
-
-size_t allocator_peak_bytes(void)
-{
-    uint64_t peak = 0;
-    mallctl("thread.peak.read", &peak, &(size_t){sizeof peak}, NULL, 0);
-    return peak;
 }

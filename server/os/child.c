@@ -1,5 +1,8 @@
 #include "os/child.h"
 
+#include "base/heap.h"
+#include "base/memory.h"
+
 #include <errno.h>
 #include <signal.h>
 #include <string.h>
@@ -38,6 +41,7 @@ int child_start(pid_t *child, int kept, child_job *job, void *context)
     int code = forked < 0 ? errno : 0;
     pthread_sigmask(SIG_SETMASK, &usual, NULL);
     *child = code ? 0 : forked;
+    mem_heap()->sharers += !code;
     return code;
 }
 
@@ -49,6 +53,7 @@ void child_kill(pid_t *child)
     while (waitpid(*child, NULL, 0) < 0 && errno == EINTR)
         continue;
     *child = 0;
+    mem_heap()->sharers--;
 }
 
 bool child_reap(pid_t *child, const char **failure)
@@ -57,6 +62,7 @@ bool child_reap(pid_t *child, const char **failure)
     if (!*child || waitpid(*child, &status, WNOHANG) <= 0)
         return false;
     *child = 0;
+    mem_heap()->sharers--;
     *failure = WIFSIGNALED(status)   ? strsignal(WTERMSIG(status))
                : WEXITSTATUS(status) ? strerror(WEXITSTATUS(status))
                                      : NULL;

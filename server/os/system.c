@@ -1,6 +1,6 @@
 #include "os/system.h"
 
-#include "base/allocator.h"
+#include "base/memory.h"
 #include "engine/engine.h"
 #include "os/loop.h"
 #include "os/settings_files.h"
@@ -30,8 +30,7 @@ static void measure(struct host *host, struct host_usage *usage)
     uv_getrusage(&resources);
     *usage = (struct host_usage){
         .process_id = uv_os_getpid(),
-        .allocated_bytes = allocator_used_bytes(),
-        .peak_bytes = allocator_peak_bytes(),
+        .allocated_bytes = mem_used(),
         .system_bytes = uv_get_total_memory(),
         .user_cpu_us = to_us(resources.ru_utime),
         .system_cpu_us = to_us(resources.ru_stime),

@@ -46,9 +46,19 @@ struct table_remains {
     size_t progress;
 };
 
-static void release(struct entry *entry, void *graveyard)
+static bool release_large(void *entry, struct graveyard *graveyard)
 {
     graveyard_release(graveyard, entry);
+    return true;
+}
+
+/* A segment may have a thousand large values, and each is a step's work. */
+static void release(struct entry *entry, void *graveyard)
+{
+    if (entry->large)
+        graveyard_add(graveyard, entry, release_large);
+    else
+        entry_free(entry);
 }
 
 static bool free_some_of_table(void *remains, struct graveyard *graveyard)

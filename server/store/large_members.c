@@ -35,7 +35,7 @@ static void leave_order(struct large_members *large, const struct entry *entry)
 static struct entry *new_member(struct large_members *large, struct bytes name, struct bytes value,
                                 uint64_t deadline)
 {
-    struct entry *entry = entry_new(name, deadline != NO_DEADLINE, value.len);
+    struct entry *entry = entry_new_of(ENTRY_MEMBER, name, deadline != NO_DEADLINE, value.len);
     memcpy(entry_data(entry), value.data, value.len);
     enter_order(large, entry);
     timing_set(large->deadlines, entry, OWN_WORD, deadline);
@@ -45,7 +45,8 @@ static struct entry *new_member(struct large_members *large, struct bytes name, 
 void large_build_start(struct large_builder *builder, struct chance *chance, bool is_sorted,
                        size_t count)
 {
-    struct large_members *large = mem_zalloc(sizeof *large);
+    struct large_members *large = mem_alloc_data(sizeof *large);
+    *large = (struct large_members){0};
     table_init(&large->table, chance);
     if (count)
         table_reserve(&large->table, count);
@@ -129,7 +130,32 @@ static size_t memory(const void *value)
            (large->order.root ? large->table.count * ORDER_BYTES_AN_ENTRY : 0);
 }
 
-const struct large_value_ops large_members_ops = {clone, release, memory};
+static struct entry *move_member(struct entry *entry, void *context)
+{
+    struct large_members *large = context;
+    struct entry *twin = entry_compact(entry);
+    if (twin != entry) {
+        timing_moved(large->deadlines, twin, OWN_WORD);
+        if (large->order.root)
+            order_replace(&large->order, score_in(entry), entry, twin);
+    }
+    return twin;
+}
+
+static bool compact(void **value, struct bookmark *bookmark)
+{
+    enum { TABLE, INDEX, ORDER };
+    struct large_members *large = *value = mem_compact(*value);
+    if (bookmark->part == TABLE)
+        bookmark_advance(bookmark, table_compact(&large->table, bookmark, move_member, large));
+    else if (bookmark->part == INDEX)
+        bookmark_advance(bookmark, timing_compact(&large->deadlines, bookmark));
+    else
+        return !large->order.root || order_compact(&large->order, large->table.count, bookmark);
+    return false;
+}
+
+const struct large_value_ops large_members_ops = {clone, release, memory, compact};
 
 uint64_t large_deadline(const struct member *member)
 {

@@ -31,7 +31,15 @@ static size_t memory(const void *deque)
     return deque_memory(deque);
 }
 
-const struct large_value_ops large_list_ops = {clone, release, memory};
+static bool compact(void **value, struct bookmark *bookmark)
+{
+    struct deque *deque = *value;
+    bool is_finished = deque_compact(&deque, bookmark);
+    *value = deque;
+    return is_finished;
+}
+
+const struct large_value_ops large_list_ops = {clone, release, memory, compact};
 
 /* NULL for a small list. */
 static struct deque *deque_of(const struct key *key)

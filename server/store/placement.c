@@ -47,15 +47,19 @@ void place_replace(struct key *key, struct entry *entry)
     entry->used_at = used_at;
 }
 
+void place_moved(struct keyspace *keyspace, struct entry *entry)
+{
+    timing_moved(keyspace_index_of(keyspace, entry), entry, OWN_WORD);
+    timing_moved(keyspace->collections, entry, MEMBERS_WORD);
+}
+
 void place_reshape(struct key *key, unsigned word_count, size_t value_len)
 {
     struct keyspace *keyspace = writable(key);
     uintptr_t old_address = (uintptr_t)key->entry;
     key->entry = table_reshape(&keyspace->table, key->hash, key->entry, word_count, value_len);
-    if ((uintptr_t)key->entry != old_address) {
-        timing_moved(keyspace_index_of(keyspace, key->entry), key->entry, OWN_WORD);
-        timing_moved(keyspace->collections, key->entry, MEMBERS_WORD);
-    }
+    if ((uintptr_t)key->entry != old_address)
+        place_moved(keyspace, key->entry);
 }
 
 char *place_splice(struct key *key, unsigned word_count, size_t offset, size_t old_len,

@@ -15,6 +15,8 @@ void place_discard(struct key *key);
  */
 void place_replace(struct key *key, struct entry *entry);
 
+/* Tells the indexes of an entry's new address. */
+void place_moved(struct keyspace *keyspace, struct entry *entry);
 void place_reshape(struct key *key, unsigned word_count, size_t value_len);
 /* Replaces `old_len` bytes at `offset` of the value with `new_len` to fill, and returns them. */
 char *place_splice(struct key *key, unsigned word_count, size_t offset, size_t old_len,

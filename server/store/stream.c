@@ -5,7 +5,13 @@
 #include "store/placement.h"
 #include "store/stream_group.h"
 
-enum { BLOCK_ENTRIES = 100, BLOCK_SIZE = 4096, FREED_A_STEP = 32, SAMPLED_BLOCKS = 16 };
+enum {
+    BLOCK_ENTRIES = 100,
+    BLOCK_SIZE = 4096,
+    FREED_A_STEP = 32,
+    SAMPLED_BLOCKS = 16,
+    COMPACTED_A_STEP = 8
+};
 
 static struct stream_block *block_of(const struct avl_node *node)
 {
@@ -31,15 +37,20 @@ static void free_block(struct stream *stream, struct stream_block *block)
     mem_free(block);
 }
 
+static struct stream *new_stream(void)
+{
+    return memset(mem_alloc_data(sizeof(struct stream)), 0, sizeof(struct stream));
+}
+
 static void *clone(const void *value)
 {
     const struct stream *stream = value;
-    struct stream *copy = mem_alloc(sizeof *copy);
+    struct stream *copy = mem_alloc_data(sizeof *copy);
     *copy = *stream;
     copy->blocks = copy->groups = (struct avl){0};
     for (const struct stream_block *block = block_of(stream->blocks.ends[FRONT]); block;
          block = next_block(block, BACK)) {
-        struct stream_block *twin = memcpy(mem_alloc(block->capacity), block, block->capacity);
+        struct stream_block *twin = memcpy(mem_alloc_data(block->capacity), block, block->capacity);
         avl_append(&copy->blocks, &twin->node);
     }
     groups_clone(stream, copy);
@@ -74,7 +85,32 @@ static size_t memory(const void *value)
            groups_memory(stream);
 }
 
-const struct large_value_ops stream_ops = {clone, release, memory};
+static void compact_block(struct stream *stream, struct stream_block *block)
+{
+    if (!mem_should_move(block))
+        return;
+    struct stream_block *twin = mem_duplicate(block);
+    avl_replace(&stream->blocks, &block->node, &twin->node);
+    mem_free(block);
+}
+
+/* The bookmark holds the first ID of the next block. */
+static bool compact(void **value, struct bookmark *bookmark)
+{
+    struct stream *stream = *value = mem_compact(*value);
+    stream_id id = stream_id_of(bookmark->major, bookmark->minor);
+    struct stream_block *block = block_of(avl_seek(&stream->blocks, &id, block_order, BACK));
+    for (size_t i = 0; block && i < COMPACTED_A_STEP; i++) {
+        struct stream_block *next = next_block(block, BACK);
+        compact_block(stream, block);
+        block = next;
+    }
+    if (block)
+        *bookmark = (struct bookmark){0, stream_id_ms(block->first_id), (uint64_t)block->first_id};
+    return !block;
+}
+
+const struct large_value_ops stream_ops = {clone, release, memory, compact};
 
 const struct stream *stream_of(const struct key *key)
 {
@@ -136,7 +172,7 @@ struct stream *stream_create(struct key *key)
 {
     if (!key->entry) {
         place_new(key, TYPE_STREAM, 0, sizeof(struct stream *));
-        entry_set_pointer(key->entry, mem_zalloc(sizeof(struct stream)));
+        entry_set_pointer(key->entry, new_stream());
         key->entry->large = true;
         record(key, KEY_CREATED);
     }

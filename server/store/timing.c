@@ -5,8 +5,12 @@
 #include "ds/table.h"
 
 static const EBucketsType types[] = {
-    [OWN_WORD] = {.metaOffset = offsetof(struct entry, words[OWN_WORD])},
-    [MEMBERS_WORD] = {.metaOffset = offsetof(struct entry, words[MEMBERS_WORD])},
+    [OWN_WORD] = {.metaOffset = offsetof(struct entry, words[OWN_WORD]),
+                  .reallocFn = mem_resize_data,
+                  .freeFn = mem_free},
+    [MEMBERS_WORD] = {.metaOffset = offsetof(struct entry, words[MEMBERS_WORD]),
+                      .reallocFn = mem_resize_data,
+                      .freeFn = mem_free},
 };
 
 static bool is_indexed(const struct entry *entry, enum word word)
@@ -55,6 +59,15 @@ void timing_moved(ebuckets *index, struct entry *entry, enum word word)
 {
     if (is_indexed(entry, word))
         ebMoved(index, entry);
+}
+
+bool timing_compact(ebuckets **index, struct bookmark *bookmark)
+{
+    EBucketsCursor cursor = {bookmark->major, bookmark->minor};
+    bool is_finished = ebRelocateSome(index, &cursor, mem_compact);
+    bookmark->major = cursor.expire;
+    bookmark->minor = cursor.chunk;
+    return is_finished;
 }
 
 void timing_prefetch(const ebuckets *index, struct entry *entry, enum word word)

@@ -1,6 +1,7 @@
 /* What the rest of the server needs to know about each type of value. */
 #pragma once
 
+#include "ds/bookmark.h"
 #include "ds/entry.h"
 
 struct graveyard;
@@ -14,6 +15,8 @@ struct large_value_ops {
     void (*release)(void *value, struct graveyard *graveyard);
     /* In bounded time, so it may be an estimate. */
     size_t (*memory)(const void *value);
+    /* Takes a step of compaction, which may move the structure. Returns true after the last. */
+    bool (*compact)(void **value, struct bookmark *bookmark);
 };
 
 struct value_type {

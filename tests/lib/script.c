@@ -9,6 +9,7 @@ struct script {
     uint64_t now, random;
     size_t work;
     uint8_t shape;
+    EBucketsCursor cursor;
 };
 
 static uint64_t below(struct script *script, uint64_t bound)
@@ -79,6 +80,11 @@ static void run_operation(struct script *script, unsigned code, size_t repeats, 
     default:
         while (repeats--)
             change(script, code < CHANGES ? code : ADD);
+        break;
+    case 6:
+        for (size_t i = 0; i <= argument; i++)
+            if (ebRelocateSome(&model->eb, &script->cursor, heap_move))
+                script->cursor = (EBucketsCursor){0};
         break;
     case 7:
         script->now = draw_deadline(script);

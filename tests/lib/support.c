@@ -46,6 +46,15 @@ void heap_free(void *block)
     free(header);
 }
 
+void *heap_move(void *block)
+{
+    union header *header = (union header *)block - 1, *twin = malloc(sizeof *header + header->size);
+    assert(twin);
+    memcpy(twin, header, sizeof *header + header->size);
+    free(header);
+    return twin + 1;
+}
+
 void heap_fail(size_t after, size_t count)
 {
     heap.attempts = heap.failures = 0;

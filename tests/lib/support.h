@@ -37,6 +37,8 @@ extern struct heap {
 
 void *heap_realloc(void *block, size_t size);
 void heap_free(void *block);
+/* Moves a block, and never fails. */
+void *heap_move(void *block);
 void heap_fail(size_t after, size_t count);
 
 struct item {

@@ -375,6 +375,39 @@ static void the_deepest_trie_needs_little_stack(void)
     ebDestroy(eb);
 }
 
+static struct {
+    void *blocks[2048];
+    size_t count;
+} moved;
+
+/* Moves a block the first time that it is offered. */
+static void *move_once(void *block)
+{
+    for (size_t i = 0; i < moved.count; i++)
+        if (moved.blocks[i] == block)
+            return block;
+    assert(moved.count < LENGTH(moved.blocks));
+    return moved.blocks[moved.count++] = heap_move(block);
+}
+
+static void a_round_of_relocating_offers_every_block_a_few_at_a_time(void)
+{
+    const uint64_t strides[] = {0, 1, 37};
+    for (size_t i = 0; i < LENGTH(strides); i++) {
+        struct fixture f = fixture_new(20000, strides[i]);
+        assert(ebRemove(f.eb, &f.items[7]) == 1);
+        EBucketsCursor cursor = {0, 0};
+        moved.count = 0;
+        for (int is_done = 0; !is_done;) {
+            size_t before = moved.count;
+            is_done = ebRelocateSome(&f.eb, &cursor, move_once);
+            assert(moved.count - before < 16);
+        }
+        assert(moved.count == heap.blocks && ebCheck(f.eb) == EB_OK);
+        fixture_free(f);
+    }
+}
+
 int main(void)
 {
     RUN(an_incomplete_type_is_refused);
@@ -397,6 +430,7 @@ int main(void)
     RUN(an_embedded_instance_allocates_only_slots_and_may_move);
     RUN(destroy_frees_each_item_once);
     RUN(destroying_in_steps_is_bounded_and_ignores_the_items);
+    RUN(a_round_of_relocating_offers_every_block_a_few_at_a_time);
     RUN(no_call_reads_more_than_a_few_leaves);
     RUN(the_deepest_trie_needs_little_stack);
 }

@@ -86,6 +86,7 @@ command("slowlog|len", view=views.kind_only, **rare)
 command("slowlog|reset latency|latest", weight=0.05)
 command("latency|history", lambda d: [d.pick("command", "x")], weight=0.05)
 command("latency|reset", lambda d: d.pick([], ["command", "x"]), weight=0.05)
+command("memory|purge", weight=0.05)
 command("memory|usage", usage_arguments, view=views.kind_only, weight=0.3)
 command("object|encoding object|idletime", lambda d: [d.key()], view=views.kind_only, weight=0.2)
 # Redis counts its own references, such as the one that a transaction's queue holds.

@@ -1,0 +1,34 @@
+#include "base/allocator.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+size_t allocator_block_size(const void *block)
+{
+    return malloc_usable_size((void *)block);
+}
+
+void *allocator_map(size_t size)
+{
+    char *wide = mmap(NULL, 2 * size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (wide == MAP_FAILED)
+        return NULL;
+    /* The higher fit adjoins the previous mapping, and the kernel then keeps the two as one. */
+    size_t before = size - (uintptr_t)wide % size;
+    munmap(wide, before);
+    if (before < size)
+        munmap(wide + before + size, size - before);
+    /* Huge pages would fill in what is given back, and be copied whole after a fork. */
+    madvise(wide + before, size, MADV_NOHUGEPAGE);
+    return wide + before;
+}
+
+void allocator_release(void *start, size_t size)
+{
+    uintptr_t mask = -(uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t first = ((uintptr_t)start + ~mask) & mask, end = ((uintptr_t)start + size) & mask;
+    if (first < end)
+        madvise((void *)first, end - first, MADV_DONTNEED);
+}
