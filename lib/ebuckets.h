@@ -148,7 +148,12 @@ EB_API size_t ebCountDue(ebuckets *eb, uint64_t now);
  * must not destroy it. Any other change is refused with EB_BUSY. */
 EB_API size_t ebWalk(ebuckets *eb, uint64_t until, ebExpireCallback cb, void *ctx);
 
-/* An item picked uniformly if `random` is uniform, or NULL if the instance is empty. */
+/* Like ebWalk, but starts at the deadline `from`. It reads at most one bucket of earlier items. */
+EB_API size_t ebWalkFrom(ebuckets *eb, uint64_t from, uint64_t until, ebExpireCallback cb,
+                         void *ctx);
+
+/* An item picked uniformly if `random` is uniform, or NULL if the instance is empty. Until the
+ * next call of another kind, each number below ebSize picks a different item. */
 EB_API eItem ebRandom(ebuckets *eb, uint64_t random);
 
 /* The bytes that the index has asked of the allocator. With itemSize it adds the items: exactly

@@ -49,7 +49,7 @@ size_t ebCountDue(ebuckets *eb, uint64_t now)
 
 struct walk {
     const EBucketsType *type;
-    uint64_t until;
+    uint64_t from, until;
     ebExpireCallback callback;
     void *ctx;
     size_t visited;
@@ -63,8 +63,11 @@ static bool walk_slots(struct walk *walk, const struct slot *slots, size_t end)
         if (slot_is_hole(&slots[end]))
             continue;
         eItem item = slot_item(&slots[end]);
-        if (word_deadline(word_get(walk->type, item)) > walk->until)
+        uint64_t deadline = word_deadline(word_get(walk->type, item));
+        if (deadline > walk->until)
             return false;
+        if (deadline < walk->from)
+            continue;
         walk->visited++;
         if (walk->callback(item, walk->ctx) == EB_STOP)
             return false;
@@ -72,13 +75,23 @@ static bool walk_slots(struct walk *walk, const struct slot *slots, size_t end)
     return true;
 }
 
+/* The children of a node that may hold something from the deadline `from` on. */
+static uint32_t children_from(const struct ref *ref, uint64_t from)
+{
+    if (node_covers(ref, from))
+        return ref->node->occupied & (UINT32_MAX << digit_of(ref, from));
+    return from < ref->node->base ? ref->node->occupied : 0;
+}
+
 static bool walk_subtree(struct walk *walk, struct ref *ref)
 {
     bool go_on = true;
     if (ref->kind == NODE) {
-        for (uint32_t left = ref->node->occupied; go_on && left; left &= left - 1)
+        for (uint32_t left = children_from(ref, walk->from); go_on && left; left &= left - 1)
             go_on = walk_subtree(walk, first_child(ref, left));
     } else if (ref->kind == CROWD) {
+        if (ref->top->deadline < walk->from)
+            return true;
         for (const struct chunk *chunk = ref->top; go_on && chunk; chunk = chunk->below)
             go_on = walk_slots(walk, chunk->slots, chunk == ref->top ? ref->end : CHUNK_SLOTS);
     } else {
@@ -89,7 +102,7 @@ static bool walk_subtree(struct walk *walk, struct ref *ref)
     return go_on;
 }
 
-size_t ebWalk(ebuckets *eb, uint64_t until, ebExpireCallback cb, void *ctx)
+size_t ebWalkFrom(ebuckets *eb, uint64_t from, uint64_t until, ebExpireCallback cb, void *ctx)
 {
     if (until < eb->earliest || !cb)
         return 0;
@@ -97,12 +110,17 @@ size_t ebWalk(ebuckets *eb, uint64_t until, ebExpireCallback cb, void *ctx)
     eb->earliest = EARLIEST_UNKNOWN;
     if (ebNextExpire(eb) == EB_NONE)
         return 0;
-    struct walk walk = {type_of(eb), until, cb, ctx, 0};
+    struct walk walk = {type_of(eb), from, until, cb, ctx, 0};
     uint64_t type_and_flags = eb->type; /* which has WALKING already if this walk is nested */
     eb->type |= WALKING;
     walk_subtree(&walk, &eb->root);
     eb->type = type_and_flags;
     return walk.visited;
+}
+
+size_t ebWalk(ebuckets *eb, uint64_t until, ebExpireCallback cb, void *ctx)
+{
+    return ebWalkFrom(eb, 0, until, cb, ctx);
 }
 
 /* ---- Sampling ---- */

@@ -14,6 +14,7 @@
     X(snapshot_family) \
     X(database_family) \
     X(key_ttl_family) \
+    X(expiry_family) \
     X(hash_family) \
     X(hash_ttl_family) \
     X(set_family) \

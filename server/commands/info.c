@@ -3,6 +3,8 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "commands/families.h"
+#include "store/outlook.h"
+#include "store/routes.h"
 #include "store/survey.h"
 
 #include <inttypes.h>
@@ -188,6 +190,28 @@ static void stats_section(struct report *report)
     put(report, "client_output_buffer_limit_disconnections", stats->output_limit_drops);
 }
 
+static void expiry_section(struct report *report)
+{
+    struct store *store = &report->engine->store;
+    struct index_totals totals = outlook_totals(store);
+    const struct lag *lag = lateness_recent(store);
+    uint64_t next = totals.next_deadline;
+    put(report, "expiry_tracked_keys", totals.tracked_keys);
+    put(report, "expiry_tracked_members", totals.tracked_members);
+    put(report, "expiry_untimed_keys", totals.untimed_keys);
+    put(report, "expiry_backlog", totals.backlog);
+    put(report, "expiry_backlog_age_ms", store->now - min_u64(next, store->now));
+    put(report, "expiry_lag_p50_us", lag_percentile(lag, 50));
+    put(report, "expiry_lag_p99_us", lag_percentile(lag, 99));
+    put(report, "expiry_lag_max_us", lag_max(lag));
+    put(report, "expiry_next_deadline_ms", next == NO_DEADLINE ? 0 : next);
+    put(report, "expiry_index_bytes", totals.index_bytes);
+    put(report, "expiry_dead_reads", store->stats.dead_finds);
+    put(report, "expiry_routes", routes_total(store));
+    put(report, "expiry_routed_entries", report->engine->stats.routed_entries);
+    put(report, "expiry_route_displacements", report->engine->stats.route_displacements);
+}
+
 static void replication_section(struct report *report)
 {
     put_text(report, "role", "master");
@@ -250,6 +274,7 @@ static const struct section {
     {"memory", "Memory", memory_section},
     {"persistence", "Persistence", persistence_section},
     {"stats", "Stats", stats_section},
+    {"expiry", "Expiry", expiry_section},
     {"replication", "Replication", replication_section},
     {"cpu", "CPU", cpu_section},
     {"commandstats", "Commandstats", commandstats_section, .is_extra = true},

@@ -69,13 +69,6 @@ enum status require_group_of_subcommand(struct call *call, struct group **group)
                       BYTES_SHOWN(call->argv[3], ECHO_MAX), BYTES_SHOWN(call->key->name, ECHO_MAX));
 }
 
-struct bytes format_stream_id(char *space, stream_id id)
-{
-    size_t len = format_u64(space, stream_id_ms(id)).len;
-    space[len++] = '-';
-    return (struct bytes){space, len + format_u64(space + len, (uint64_t)id).len};
-}
-
 void write_stream_id(struct writer *out, stream_id id)
 {
     char space[STREAM_ID_TEXT_MAX];

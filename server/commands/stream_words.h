@@ -4,8 +4,6 @@
 #include "engine/call.h"
 #include "store/stream_group.h"
 
-enum { STREAM_ID_TEXT_MAX = 41 };
-
 /* "ms-sequence", or "ms" alone for `missing_sequence`. */
 bool bytes_to_stream_id(struct bytes text, uint64_t missing_sequence, stream_id *id);
 enum status parse_stream_id(struct bytes text, stream_id *id);
@@ -21,7 +19,6 @@ enum status require_group(struct call *call, size_t at, struct group **group);
 /* The same, as XGROUP and XINFO word the error; the key must be present. */
 enum status require_group_of_subcommand(struct call *call, struct group **group);
 
-struct bytes format_stream_id(char *space, stream_id id);
 void write_stream_id(struct writer *out, stream_id id);
 /* An entry's ID and fields, as the first two of an array that has `extra` more. */
 void write_stream_entry(struct writer *out, const struct stream_cursor *entry, size_t extra);

@@ -3,6 +3,7 @@
 #include "base/hints.h"
 #include "engine/effects.h"
 #include "engine/events.h"
+#include "engine/routing.h"
 
 /* A command makes several changes to a key, and most listeners need to hear of one. */
 static bool repeats(const struct change *change, const struct change *previous)
@@ -36,15 +37,31 @@ static NOINLINE void apply(struct engine *engine, struct changes *changes)
     changes_clear(changes);
 }
 
+static uint32_t kinds_wanted(const struct engine *engine)
+{
+    bool heard = events_wanted(engine) || engine->watched.by_name.count ||
+                 engine->blocking.client_count || engine->tracking.client_count;
+    return heard ? EVERY_KIND : engine->journal.wanted ? REMOVAL_KINDS : 0;
+}
+
+static NOINLINE void deliver(struct engine *engine)
+{
+    /* The command may have added a listener, such as by blocking on the stream. */
+    engine->store.changes.wanted = kinds_wanted(engine);
+    routing_deliver(engine);
+    if (engine->store.changes.count)
+        apply(engine, &engine->store.changes);
+}
+
 void commit(struct engine *engine)
 {
     struct changes *changes = &engine->store.changes;
     if (changes->count)
         apply(engine, changes);
+    if (engine->store.route_outbox.len)
+        deliver(engine);
     if (!engine->caller)
         journal_end_unit(engine);
     /* Only a command can add a listener, so this is in time for the next change. */
-    bool heard = events_wanted(engine) || engine->watched.by_name.count ||
-                 engine->blocking.client_count || engine->tracking.client_count;
-    changes->wanted = heard ? EVERY_KIND : engine->journal.wanted ? REMOVAL_KINDS : 0;
+    changes->wanted = kinds_wanted(engine);
 }

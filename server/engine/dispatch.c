@@ -67,9 +67,13 @@ static enum status attempt(struct call *call)
     /* A command that waits works on what it waits for, so it cannot starve. */
     if (status == RETRY)
         expiry_step(&engine->store);
+    bool tracks = engine->caller->tracker.mode && status == REPLIED &&
+                  (command->flags & (CMD_READ | CMD_SCRIPT)) == CMD_READ;
+    /* The commit may then write to a stream that the command has just read. */
+    if (tracks && engine->store.route_outbox.len)
+        tracking_remember(engine->caller, call);
     commit(engine);
-    if (engine->caller->tracker.mode && status == REPLIED &&
-        (command->flags & (CMD_READ | CMD_SCRIPT)) == CMD_READ)
+    if (tracks)
         tracking_remember(engine->caller, call);
     return report(call, status);
 }
@@ -183,7 +187,7 @@ bool dispatch(struct call *call)
         if (engine->blocking.ready.buffer.len)
             blocking_serve(engine);
         /* Only now, as a transaction that starts a pause still finishes its writes. */
-        engine->store.hides_dead = engine->pause.scope;
+        engine->store.hides_dead = engine_hides_dead(engine);
     }
     return status != RETRY;
 }

@@ -69,6 +69,7 @@ void engine_catch_up(struct engine *engine)
         return;
     engine->now_us = engine->clock_us;
     engine->store.now = engine->store.clock = engine->now_us / US_PER_MS;
+    engine->store.clock_us = engine->now_us;
     usage_set_clock(&engine->store.usage, engine->store.clock);
 }
 

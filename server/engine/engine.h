@@ -28,6 +28,7 @@ struct engine_stats {
     uint64_t evicted_scripts;
     uint64_t cap_exceeded_us;
     uint64_t expiry_us, expiry_slices_cut_short;
+    uint64_t routed_entries, route_displacements;
     struct rates rates;
 };
 
@@ -85,6 +86,12 @@ struct engine {
     struct command_table commands;
     struct meter meter;
 };
+
+/* What store.hides_dead is to be between requests. */
+static inline bool engine_hides_dead(const struct engine *engine)
+{
+    return engine->pause.scope || engine->loading.in_progress;
+}
 
 /* `families` ends with NULL. It and `host` must outlive the engine. */
 struct engine *engine_new(struct host *host, const struct settings *settings,

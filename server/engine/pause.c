@@ -12,7 +12,7 @@ void pause_start(struct engine *engine, enum pause_scope scope, uint64_t until)
 void pause_end(struct engine *engine)
 {
     engine->pause = (struct pause){0};
-    engine->store.hides_dead = false;
+    engine->store.hides_dead = engine_hides_dead(engine);
     struct client *client;
     TAILQ_FOREACH (client, &engine->clients, link)
         client_release(client, HELD_PAUSED);

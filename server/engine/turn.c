@@ -5,6 +5,7 @@
 #include "engine/batch.h"
 #include "engine/commit.h"
 #include "store/expiry.h"
+#include "store/outlook.h"
 
 enum {
     /* Behind for this long, background work is losing to the clients that make it. */
@@ -95,6 +96,14 @@ static void run_background(struct engine *engine, uint64_t budget_us)
         engine->behind_since_us = engine->now_us;
 }
 
+/* Nothing expires until all is loaded: a route's stream may come later than the key. */
+static void load_some(struct engine *engine)
+{
+    work(engine, loading_step, LOADING_SLICE_US);
+    engine->store.loaded_at = engine->store.clock;
+    engine->store.hides_dead = engine_hides_dead(engine);
+}
+
 void engine_turn(struct engine *engine)
 {
     engine_tick(engine);
@@ -102,7 +111,9 @@ void engine_turn(struct engine *engine)
     if (engine->pause.scope && engine->store.now > engine->pause.until)
         pause_end(engine);
     if (engine->loading.in_progress)
-        work(engine, loading_step, LOADING_SLICE_US);
+        load_some(engine);
+    else
+        outlook_remember(&engine->store);
     saving_turn(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
     work(engine, client_step, client_budget(engine));

@@ -2,6 +2,7 @@
 #include "snapshot/file.h"
 #include "snapshot/value.h"
 #include "store/draft.h"
+#include "store/routes.h"
 
 #include <inttypes.h>
 
@@ -49,6 +50,7 @@ static void read_header(struct step *step)
     else if (redis ? redis > RDB_REDIS_8_8 : valkey != RDB_VALKEY_9)
         REFUSE(step, "this server does not know the version %.*s", (int)header.len, header.data);
     step->reader->version = redis ? redis : valkey;
+    routes_clear(step->store); /* which a flush has left */
 }
 
 static void read_key(struct step *step, uint8_t type, uint64_t deadline,
@@ -76,6 +78,21 @@ static void read_key(struct step *step, uint8_t type, uint64_t deadline,
     if (key.entry)
         usage_restore(&step->store->usage, key.entry, history);
     ++*(key.entry && deadline >= step->store->clock ? &reader->keys_loaded : &reader->keys_expired);
+}
+
+static void read_route(struct step *step)
+{
+    struct source *source = &step->source;
+    struct buffer stream_space = {0};
+    struct route route = {source_string(source, &step->space)};
+    if (source_byte(source) != RDB_OWN_FORMAT)
+        source_refuse(source, "routes in a later format");
+    route.stream = source_string(source, &stream_space);
+    uint64_t max_length = source_length(source);
+    route.max_length = max_length ? max_length : ROUTE_UNTRIMMED;
+    if (source_require(source, max_length <= INT64_MAX))
+        source_require(source, routes_put(&step->store->dbs[step->reader->db], &route));
+    buffer_free(&stream_space);
 }
 
 static void select_db(struct step *step)
@@ -141,6 +158,9 @@ static void read_record(struct step *step)
         break;
     case RDB_SELECT_DB:
         select_db(step);
+        break;
+    case RDB_ROUTE:
+        read_route(step);
         break;
     case RDB_DB_SIZES:
         skip_lengths(source, 2);

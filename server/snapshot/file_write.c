@@ -1,6 +1,7 @@
 #include "snapshot/checksum.h"
 #include "snapshot/file.h"
 #include "snapshot/value.h"
+#include "store/routes.h"
 
 #include <errno.h>
 
@@ -58,6 +59,16 @@ static void write_key(struct entry *entry, void *context)
         flush(writing);
 }
 
+/* As a type that Redis does not know, since it would pass over a note and lose the route. */
+static void write_route(struct sink *sink, const struct route *route)
+{
+    sink_byte(sink, RDB_ROUTE);
+    sink_string(sink, route->pattern);
+    sink_byte(sink, RDB_OWN_FORMAT);
+    sink_string(sink, route->stream);
+    sink_length(sink, route->max_length == ROUTE_UNTRIMMED ? 0 : route->max_length);
+}
+
 static void write_db(struct writing *writing, struct db *db)
 {
     struct sink *sink = &writing->sink;
@@ -66,6 +77,8 @@ static void write_db(struct writing *writing, struct db *db)
     sink_byte(sink, RDB_DB_SIZES);
     sink_length(sink, db->keyspace.table.count);
     sink_length(sink, db->keyspace.timed_keys);
+    for (size_t i = 0; i < routes_count(db); i++)
+        write_route(sink, routes_at(db, i));
     writing->db = db;
     table_walk(&db->keyspace.table, write_key, writing);
 }
@@ -89,7 +102,7 @@ int file_write(struct store *store, file_output *output, void *context)
     sink_string(sink, BYTES(EBUCKETS_VERSION));
 
     for (size_t i = 0; i < store->db_count; i++)
-        if (store->dbs[i].keyspace.table.count)
+        if (store->dbs[i].keyspace.table.count || routes_count(&store->dbs[i]))
             write_db(&writing, &store->dbs[i]);
 
     sink_byte(sink, RDB_END);

@@ -42,6 +42,7 @@ enum rdb_type {
     /* Ours. Redis's types count up from 0, and its opcodes down from 255. */
     RDB_TIMED_SET = 128,
     RDB_TIMED_ZSET = 129,
+    RDB_ROUTE = 130, /* no key, and only in a file */
 };
 
 /* What may stand in a file in place of a type. */

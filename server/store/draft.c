@@ -1,6 +1,6 @@
 #include "store/draft.h"
 
-#include "store/members.h"
+#include "store/expiry.h"
 
 void draft_begin(struct draft *draft, const struct key *target)
 {
@@ -8,6 +8,7 @@ void draft_begin(struct draft *draft, const struct key *target)
     *draft = (struct draft){
         {&store->drafts, target->name, target->hash}, store->changes.wanted, store->changes.made};
     store->changes.wanted = 0;
+    store->drafts.number = target->db->number;
 }
 
 static void resume_recording(const struct draft *draft)
@@ -29,7 +30,7 @@ static void drop_dead_members(struct key *key)
     struct store *store = key->db->store;
     if (!type_has_members(key_type(key)) || key_next_deadline(key) > store->now)
         return;
-    size_t dropped = members_expire(key, store->now - 1, SIZE_MAX);
+    size_t dropped = expiry_reap_members(key, store->now, SIZE_MAX);
     store->stats.expired_members -= dropped;
 }
 

@@ -2,19 +2,22 @@
 
 #include "base/number.h"
 #include "store/placement.h"
+#include "store/routes.h"
 #include "store/timing.h"
 
 enum {
     TURNS_A_SAMPLING = 8, /* keys are sampled for several evictions, so that cache misses overlap */
     SPARSE_ONE_IN = 8, /* from here on a draw from the index costs less than passing the others */
+    /* Routes may protect nearly every key, and no request can afford to look at them all. */
+    PROTECTED_LOOKS_MAX = 512,
 };
 
 /* The one place that says which keys are safe from eviction. */
 static bool may_evict(const struct eviction *eviction, const struct db *db,
                       const struct entry *entry)
 {
-    (void)db;
-    return !eviction->rules.only_timed || timing_get(entry, OWN_WORD) != NO_DEADLINE;
+    return (!eviction->rules.only_timed || timing_get(entry, OWN_WORD) != NO_DEADLINE) &&
+           !(routes_count(db) && routes_protect(db, entry));
 }
 
 static void evict(struct key *key)
@@ -160,7 +163,8 @@ static bool sample(struct eviction *eviction, struct store *store)
     }
     eviction->turns_left = TURNS_A_SAMPLING;
     eviction->seen_in_vain = eviction->pooled ? 0 : eviction->seen_in_vain + sampling.seen;
-    if (eviction->seen_in_vain < 2 * population)
+    if (eviction->seen_in_vain < 2 * population &&
+        !(store->route_observer && eviction->seen_in_vain >= PROTECTED_LOOKS_MAX))
         return true;
     eviction->seen_in_vain = 0;
     return false;
@@ -173,13 +177,14 @@ struct earliest {
     struct db *searched;
     struct key key;
     uint64_t deadline;
+    size_t passed;
 };
 
 static int take_first(eItem entry, void *context)
 {
     struct earliest *earliest = context;
     if (!may_evict(earliest->eviction, earliest->searched, entry))
-        return EB_CONTINUE;
+        return ++earliest->passed < PROTECTED_LOOKS_MAX ? EB_CONTINUE : EB_STOP;
     earliest->key = (struct key){.db = earliest->searched, .entry = entry};
     earliest->deadline = timing_get(entry, OWN_WORD);
     return EB_STOP;
@@ -194,7 +199,7 @@ static bool evict_earliest(const struct eviction *eviction, struct store *store)
             ebWalk(db->keyspace.keys[i], earliest.deadline, take_first, &earliest);
     }
     struct key *key = &earliest.key;
-    if (!key->entry)
+    if (!key->entry || earliest.passed >= PROTECTED_LOOKS_MAX)
         return false;
     key->name = entry_name(key->entry);
     key->hash = key_hash(store, key->name);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "store/members.h"
+#include "store/observer.h"
 #include "store/placement.h"
 #include "store/timing.h"
 
@@ -11,18 +12,36 @@ enum {
     MEMBERS_ON_ACCESS = 128,
     MEMBERS_A_STEP = 256,
     COLLECTIONS_A_STEP = 16,
+    OBSERVED_KEYS_A_STEP = 16, /* their values may be copied */
 };
 
+size_t expiry_reap_members(struct key *key, uint64_t end, size_t most)
+{
+    if (!key->db->store->observers)
+        return members_expire(key, end - 1, most);
+    size_t count = 0;
+    for (uint64_t first;
+         count < most && key->entry && (first = timing_get(key->entry, MEMBERS_WORD)) < end;)
+        count += members_expire(key, first, most - count);
+    return count;
+}
+
+/* Observers hear of the members that died before their key, as they would from the timer. */
 static void reap(struct key *key)
 {
     struct store *store = key->db->store;
-    if (timing_get(key->entry, OWN_WORD) < store->now) {
-        record(key, KEY_EXPIRED);
-        place_discard(key);
-        store->stats.expired_keys++;
-    } else {
-        members_expire(key, store->now - 1, MEMBERS_ON_ACCESS);
+    uint64_t own = timing_get(key->entry, OWN_WORD), first = timing_get(key->entry, MEMBERS_WORD);
+    if (own >= store->now || (store->observers && first < own)) {
+        size_t count = expiry_reap_members(key, min_u64(own, store->now), MEMBERS_ON_ACCESS);
+        lateness_note(store, first, count);
+        if (own >= store->now || !key->entry || timing_get(key->entry, MEMBERS_WORD) < own)
+            return;
     }
+    observe_key(key, own);
+    record(key, KEY_EXPIRED);
+    place_discard(key);
+    store->stats.expired_keys++;
+    lateness_note(store, own, 1);
 }
 
 static bool holds_dead(const struct key *key)
@@ -30,15 +49,31 @@ static bool holds_dead(const struct key *key)
     return key->entry && timing_earliest(key->entry) < key->db->store->now;
 }
 
+/* So that observers hear in deadline order of all that fell due while the server was down. */
+static bool must_take_turns(const struct store *store)
+{
+    return store->observers && ebNextExpire(store->schedule) < store->loaded_at;
+}
+
 NOINLINE void expiry_apply(struct key *key)
 {
     if (!holds_dead(key))
         return;
-    if (!key->db->store->hides_dead)
+    struct store *store = key->db->store;
+    store->stats.dead_finds++;
+    if (!store->hides_dead && !must_take_turns(store))
         reap(key);
     key->backlog = holds_dead(key);
     if (key->backlog && expiry_is_dead(key->db, key->entry))
         key->entry = NULL;
+}
+
+void expiry_settle(struct key *key)
+{
+    key->backlog = false;
+    key->entry = table_find(&key->db->keyspace.table, key->hash, key->name);
+    while (holds_dead(key))
+        reap(key);
 }
 
 bool expiry_is_dead(const struct db *db, const struct entry *entry)
@@ -54,9 +89,19 @@ static void record_expired(struct entry *entry, void *db)
     record(&(struct key){.db = db, .name = entry_name(entry), .entry = entry}, KEY_EXPIRED);
 }
 
+static void observe_expired(struct entry *entry, void *context)
+{
+    struct db *db = context;
+    observe_key(&(struct key){.db = db, .name = entry_name(entry), .entry = entry}, db->calm_until);
+    record_expired(entry, db);
+}
+
 static bool expire_keys(struct db *db, uint64_t deadline)
 {
-    size_t count = place_discard_due(db, deadline, record_expired, db);
+    size_t count = db->store->observers
+                       ? place_discard_due(db, deadline, OBSERVED_KEYS_A_STEP, observe_expired, db)
+                       : place_discard_due(db, deadline, TABLE_BATCH, record_expired, db);
+    lateness_note(db->store, deadline, count);
     db->store->stats.expired_keys += count;
     db->store->stats.expired_keys_active += count;
     return count;
@@ -73,11 +118,13 @@ static void expire_members(struct db *db, uint64_t deadline)
         hashes[i] = key_hash(db->store, entry_name(entries[i]));
         table_prefetch_bucket(&db->keyspace.table, hashes[i]);
     }
+    size_t expired = 0;
     for (size_t i = 0; i < count; i++) {
         struct key key = {db, entry_name(entries[i]), hashes[i], entries[i], false};
-        db->store->stats.expired_members_active +=
-            members_expire(&key, deadline, MEMBERS_A_STEP / count);
+        expired += members_expire(&key, deadline, MEMBERS_A_STEP / count);
     }
+    db->store->stats.expired_members_active += expired;
+    lateness_note(db->store, deadline, expired);
 }
 
 uint64_t expiry_next(const struct store *store)

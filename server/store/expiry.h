@@ -5,6 +5,10 @@
 
 /* Removes what is dead in a key that is being opened, or hides what would take long to remove. */
 void expiry_apply(struct key *key);
+/* Removes all that is dead in a key that was opened with a backlog, however long that takes. */
+void expiry_settle(struct key *key);
+/* Expires about `most` of the members whose deadline is before `end`, and returns how many. */
+size_t expiry_reap_members(struct key *key, uint64_t end, size_t most);
 /* Whether the key is past its deadline, or all its members are. */
 bool expiry_is_dead(const struct db *db, const struct entry *entry);
 

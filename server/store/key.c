@@ -3,6 +3,7 @@
 #include "base/hints.h"
 #include "base/number.h"
 #include "store/expiry.h"
+#include "store/observer.h"
 #include "store/placement.h"
 #include "store/timing.h"
 
@@ -57,6 +58,7 @@ uint64_t key_next_deadline(const struct key *key)
 void key_set_deadline(struct key *key, uint64_t deadline)
 {
     if (deadline <= key->db->store->now) {
+        observe_key(key, deadline);
         key_delete(key);
     } else if (deadline != KEEP_DEADLINE &&
                (deadline != NO_DEADLINE || key_deadline(key) != NO_DEADLINE)) {

@@ -1,6 +1,7 @@
 #include "store/members.h"
 
 #include "store/large_members.h"
+#include "store/observer.h"
 #include "store/placement.h"
 #include "store/ranks.h"
 #include "store/small_members.h"
@@ -216,6 +217,7 @@ static void remove_as(struct key *key, const struct member *member, enum change_
 void members_set_deadline(struct key *key, const struct member *member, uint64_t deadline)
 {
     if (deadline <= key->db->store->now) {
+        observe_member(key, member, deadline);
         remove_as(key, member, MEMBERS_DELETED);
         return;
     }
@@ -297,30 +299,33 @@ void members_remove_if(struct key *key, member_test *should_go, void *context)
     follow_removals(key);
 }
 
-static void record_expired(const struct member *member, void *key)
-{
-    record_member(key, MEMBERS_EXPIRED, member->name);
-}
-
 struct reaping {
     struct key *key;
     uint64_t until;
 };
+
+static void record_expired(const struct member *member, void *context)
+{
+    const struct reaping *reaping = context;
+    observe_member(reaping->key, member, reaping->until);
+    record_member(reaping->key, MEMBERS_EXPIRED, member->name);
+}
 
 static bool record_if_due(const struct member *member, void *context)
 {
     const struct reaping *reaping = context;
     bool is_due = small_deadline(member) <= reaping->until;
     if (is_due)
-        record_expired(member, reaping->key);
+        record_expired(member, context);
     return is_due;
 }
 
 size_t members_expire(struct key *key, uint64_t until, size_t most)
 {
     struct large_members *large = large_of(key->entry);
-    size_t expired = large ? large_remove_due(large, until, most, record_expired, key)
-                           : small_remove_if(key, record_if_due, &(struct reaping){key, until});
+    struct reaping reaping = {key, until};
+    size_t expired = large ? large_remove_due(large, until, most, record_expired, &reaping)
+                           : small_remove_if(key, record_if_due, &reaping);
     key->db->store->stats.expired_members += expired;
     /* The name may be the entry's own, which has just moved. */
     struct key current = *key;

@@ -56,5 +56,6 @@ void members_visit_unless_hidden(const struct member *member, void *member_filte
 size_t members_count_due(const struct entry *entry, uint64_t until);
 size_t members_count_live(const struct entry *entry, uint64_t now);
 /* Expires members with deadline <= `until`: all of a small collection's, up to `most` of a large
- * one's. Returns how many. The key need not be in the index of collections. */
+ * one's. Returns how many. The key need not be in the index of collections. Observers are told that
+ * the deadline was `until`, so while there are any it must be the earliest. */
 size_t members_expire(struct key *key, uint64_t until, size_t most);

@@ -113,12 +113,13 @@ void place_members_deadline(struct key *key, uint64_t earliest)
     set_word(key, writable(key)->collections, MEMBERS_WORD, earliest);
 }
 
-size_t place_discard_due(struct db *db, uint64_t deadline, entry_visitor *visit, void *context)
+size_t place_discard_due(struct db *db, uint64_t deadline, size_t most, entry_visitor *visit,
+                         void *context)
 {
     struct keyspace *keyspace = &db->keyspace;
     struct entry *entries[TABLE_BATCH];
-    size_t count = timing_pop(keyspace->keys[0], deadline, entries, TABLE_BATCH);
-    count += timing_pop(keyspace->keys[1], deadline, entries + count, TABLE_BATCH - count);
+    size_t count = timing_pop(keyspace->keys[0], deadline, entries, most);
+    count += timing_pop(keyspace->keys[1], deadline, entries + count, most - count);
     keyspace->timed_keys -= count;
     keyspace->deadline_sum -= (__uint128_t)deadline * count;
     table_remove_batch(&keyspace->table, entries, count);

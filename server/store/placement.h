@@ -25,9 +25,10 @@ char *place_splice(struct key *key, unsigned word_count, size_t offset, size_t o
 void place_deadline(struct key *key, uint64_t deadline);
 void place_members_deadline(struct key *key, uint64_t earliest);
 
-/* Discards up to TABLE_BATCH keys whose deadline is `deadline`, when none has an earlier, after
- * showing each to `visit`. Returns how many. */
-size_t place_discard_due(struct db *db, uint64_t deadline, entry_visitor *visit, void *context);
+/* Discards keys whose deadline is `deadline`, when none has an earlier, after showing each to
+ * `visit`. Returns how many: up to `most`, which is at most TABLE_BATCH. */
+size_t place_discard_due(struct db *db, uint64_t deadline, size_t most, entry_visitor *visit,
+                         void *context);
 
 static inline void record(const struct key *key, enum change_kind kind)
 {

@@ -3,6 +3,7 @@
 #include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
+#include "store/routes.h"
 #include "store/timing.h"
 
 static const EBucketsType schedule_type = {.metaOffset = offsetof(struct db, schedule_word)};
@@ -10,7 +11,9 @@ static const EBucketsType schedule_type = {.metaOffset = offsetof(struct db, sch
 static void keyspace_init(struct keyspace *keyspace, struct chance *chance)
 {
     *keyspace = (struct keyspace){.keys = {timing_new(OWN_WORD), timing_new(OWN_WORD)},
-                                  .collections = timing_new(MEMBERS_WORD)};
+                                  .collections = timing_new(MEMBERS_WORD),
+                                  .routes = keyspace->routes,
+                                  .route_count = keyspace->route_count};
     table_init(&keyspace->table, chance);
 }
 
@@ -40,6 +43,8 @@ void store_init(struct store *store, size_t db_count, struct chance *chance)
 
 void store_free(struct store *store)
 {
+    routes_clear(store);
+    buffer_free(&store->route_outbox);
     ebDestroy(store->schedule);
     for (size_t i = 0; i < store->db_count; i++)
         keyspace_bury(&store->dbs[i].keyspace, &store->graveyard);

@@ -5,10 +5,19 @@
 #include "store/changes.h"
 #include "store/deadline.h"
 #include "store/graveyard.h"
+#include "store/lateness.h"
 #include "store/types.h"
 #include "store/usage.h"
 
-/* The contents of a database: what SWAPDB exchanges and FLUSHDB discards. */
+/* How many keys had a deadline at some time, and how many had none: see outlook.h. */
+struct key_mix {
+    uint64_t time;
+    size_t timed, untimed;
+};
+
+enum { MIX_PERIODS = 4 };
+
+/* The contents of a database: what SWAPDB exchanges and, but for the routes, FLUSHDB discards. */
 struct keyspace {
     struct table table;
     /* By their own deadline: those with no timed member, and those with one. Apart, so that the
@@ -17,6 +26,9 @@ struct keyspace {
     ebuckets *collections; /* by their earliest member's deadline */
     size_t timed_keys;
     __uint128_t deadline_sum; /* of the timed keys, for their mean */
+    struct route **routes;
+    size_t route_count;
+    struct key_mix mixes[MIX_PERIODS][2];
 };
 
 struct db {
@@ -34,6 +46,8 @@ struct store_stats {
     uint64_t expired_keys, expired_keys_active;
     uint64_t expired_members, expired_members_active;
     uint64_t evicted_keys;
+    uint64_t dead_finds; /* openings of a key that was dead, or held dead members */
+    struct lateness lateness;
 };
 
 struct store {
@@ -41,15 +55,21 @@ struct store {
     uint64_t now;   /* what deadlines are held against: the clock, unless they are ignored */
     /* Nothing may be written, so what is dead stays in place. Reads are exact all the same. */
     bool hides_dead;
+    struct expiry_observer *observers; /* see observer.h */
+    struct buffer route_outbox;        /* see routes.h */
+    uint64_t clock_us;                 /* `clock`, more finely */
     struct changes changes;
-    struct store_stats stats;
     struct usage usage;
     struct chance *chance;
     struct db *dbs;
     size_t db_count;
     ebuckets *schedule; /* the databases, by calm_until */
     struct graveyard graveyard;
-    struct db drafts; /* see draft.h; never calm, so never in the schedule */
+    struct db drafts;   /* see draft.h; never calm, so never in the schedule */
+    uint64_t loaded_at; /* what fell due before this did so while the server was not serving */
+    uint64_t mixes_noted_at;
+    struct expiry_observer *route_observer;
+    struct store_stats stats;
 };
 
 void store_init(struct store *store, size_t db_count, struct chance *chance);

@@ -112,6 +112,13 @@ static bool compact(void **value, struct bookmark *bookmark)
 
 const struct large_value_ops stream_ops = {clone, release, memory, compact};
 
+struct bytes format_stream_id(char *space, stream_id id)
+{
+    size_t len = format_u64(space, stream_id_ms(id)).len;
+    space[len++] = '-';
+    return (struct bytes){space, len + format_u64(space + len, (uint64_t)id).len};
+}
+
 const struct stream *stream_of(const struct key *key)
 {
     static const struct stream empty;

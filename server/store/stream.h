@@ -20,6 +20,9 @@ struct stream_cursor {
 
 extern const struct large_value_ops stream_ops;
 
+enum { STREAM_ID_TEXT_MAX = 41 };
+struct bytes format_stream_id(char *space, stream_id id);
+
 /* An absent key reads as an empty stream. */
 const struct stream *stream_of(const struct key *key);
 /* The entry at `id`, or else the nearest from there towards `end`. */

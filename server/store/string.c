@@ -1,6 +1,7 @@
 #include "store/string.h"
 
 #include "base/number.h"
+#include "store/observer.h"
 #include "store/placement.h"
 
 struct bytes string_get(const struct key *key)
@@ -24,6 +25,7 @@ static char *resize(struct key *key, size_t len, uint64_t deadline)
 void string_update(struct key *key, struct bytes value, uint64_t deadline)
 {
     if (deadline <= key->db->store->now) {
+        observe_string(key, value, deadline);
         key_delete(key);
         return;
     }

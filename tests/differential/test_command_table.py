@@ -7,6 +7,10 @@ from tests.differential import families  # noqa: F401 (fills GENERATORS)
 from tests.differential.registry import GENERATORS
 from tests.differential.test_member_ttl import MEMBER_TTL_COMMANDS
 
+EXPIRY_COMMANDS = [
+    f"expiry|{name}" for name in ("route", "unroute", "routes", "next", "forecast", "report", "help")
+]
+
 # Commands that have no generator, and why.
 EXEMPT = {
     "command|info": "compared below",
@@ -17,6 +21,7 @@ EXEMPT = {
         for name in ("load", "restore", "delete", "dump", "stats", "kill")
     },
     **dict.fromkeys(MEMBER_TTL_COMMANDS, "not in Redis: compared with its field TTLs"),
+    **dict.fromkeys(EXPIRY_COMMANDS, "not in Redis"),
     "monitor": "compared in test_observers.py",
     **dict.fromkeys(["save", "bgsave"], "compared in test_snapshots.py"),
     "debug": "refused unless it is enabled",
@@ -46,7 +51,7 @@ def test_arity_flags_and_key_positions_match_redis(server, reference):
         return name, arity, sorted(flags), first_key, last_key, step
 
     ours, theirs = server.connect(), reference.connect()
-    shared = rows(server).keys() - MEMBER_TTL_COMMANDS
+    shared = rows(server).keys() - MEMBER_TTL_COMMANDS - {"expiry", *EXPIRY_COMMANDS}
     pairs = [(described(ours, name), described(theirs, name)) for name in shared]
     assert [pair for pair in pairs if pair[0] != pair[1]] == []
 

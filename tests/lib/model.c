@@ -216,6 +216,11 @@ void model_check_walk(struct model *model, uint64_t until, size_t max)
     struct visit visit = {.model = model, .max = max};
     size_t walked = ebWalk(model->eb, until, on_walked, &visit);
     assert(walked == visit.seen && walked == smaller(count_due(model, until), max));
+
+    size_t ahead = count_not_before(model, until);
+    visit.seen = model->count - ahead;
+    visit.max = visit.seen + smaller(ahead, max);
+    assert(ebWalkFrom(model->eb, until, EB_NONE, on_walked, &visit) == smaller(ahead, max));
 }
 
 void model_check_pick(struct model *model, uint64_t random)

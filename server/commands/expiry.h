@@ -1,0 +1,8 @@
+/* The subcommands of EXPIRY that have files of their own. */
+#pragma once
+
+#include "engine/call.h"
+
+enum status expiry_next_command(struct call *call);
+enum status expiry_forecast_command(struct call *call);
+enum status expiry_report_command(struct call *call);
