@@ -1,4 +1,4 @@
-option(EBUCKETS_FUZZ "Link the library's fuzz target with libFuzzer (Clang only)" OFF)
+option(EBUCKETS_FUZZ "Link the fuzz targets with libFuzzer (Clang only)" OFF)
 
 add_library(lib_test_support STATIC model.c script.c support.c)
 target_link_libraries(lib_test_support PUBLIC ebuckets_static)
