@@ -4,6 +4,7 @@ pkg_check_modules(ENGINE_LIBS REQUIRED IMPORTED_TARGET
 # Its pkg-config file would bring in Lua 5.1 itself.
 find_library(LUA_CJSON lua5.1-cjson REQUIRED)
 pkg_check_modules(LIBUV REQUIRED IMPORTED_TARGET libuv>=1.44)
+pkg_check_modules(LIBSSL REQUIRED IMPORTED_TARGET libssl>=3.0)
 
 # The checks are cheap, and a stop is better than wrong data.
 add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
@@ -21,7 +22,7 @@ target_link_libraries(ebuckets_engine PUBLIC ebuckets_common)
 file(GLOB os_sources CONFIGURE_DEPENDS os/*.c)
 list(FILTER os_sources EXCLUDE REGEX "/allocator_[a-z]+\\.c$")
 add_executable(ebuckets-server ${os_sources})
-target_link_libraries(ebuckets-server PRIVATE ebuckets_engine PkgConfig::LIBUV)
+target_link_libraries(ebuckets-server PRIVATE ebuckets_engine PkgConfig::LIBUV PkgConfig::LIBSSL)
 
 if(EBUCKETS_SANITIZE)
   target_sources(ebuckets_engine PRIVATE os/allocator_sanitizer.c)

@@ -26,6 +26,7 @@ static void describe_flags(struct buffer *text, const struct client *client)
         {'B', tracking & TRACK_BROADCAST},
         {'d', watch_is_spoiled(client)},
         {'c', client->state == CLIENT_CLOSING},
+        {'U', client->peer.is_unix},
         {'e', client->no_evict},
         {'T', client->no_touch},
     };

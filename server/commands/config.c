@@ -88,6 +88,27 @@ static enum status change(struct call *call, const struct bytes *pair, struct se
     return status;
 }
 
+/* Setting a certificate's file to the name that it has is how a renewed one is loaded. */
+static enum status offer_to_host(struct call *call, const struct settings *settings)
+{
+    struct host *host = call->engine->host;
+    size_t blamed = 2;
+    bool renew_tls = false;
+    for (size_t i = 2; i < call->argc; i += 2) {
+        const char *name = setting_find(call->argv[i])->name;
+        bool is_tls = bytes_start_with(bytes_of(name), BYTES("tls-"));
+        if (!renew_tls && (is_tls || strcmp(name, "maxclients") == 0))
+            blamed = i;
+        renew_tls |= is_tls;
+    }
+    struct buffer cause = {0};
+    enum status status = !host->adopt || host->adopt(host, settings, renew_tls, &cause)
+                             ? OK
+                             : refuse(call, call->argv[blamed], buffer_bytes(&cause));
+    buffer_free(&cause);
+    return status;
+}
+
 static enum status set(struct call *call)
 {
     if (call->argc % 2)
@@ -98,6 +119,7 @@ static enum status set(struct call *call)
     struct settings settings = before;
     for (size_t i = 2; i < call->argc; i += 2)
         TRY(change(call, &call->argv[i], &settings));
+    TRY(offer_to_host(call, &settings));
     call->engine->settings = settings;
     memory_cap_configure(call->engine);
     engine_log_inert(call->engine, &before);

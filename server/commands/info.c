@@ -64,7 +64,8 @@ static void server_section(struct report *report)
     put(report, "arch_bits", 8 * sizeof(void *));
     put(report, "process_id", (uint64_t)usage_of(report).process_id);
     put_text(report, "run_id", engine->run_id);
-    put(report, "tcp_port", (uint64_t)engine->settings.port);
+    put(report, "tcp_port",
+        (uint64_t)(engine->settings.port ? engine->settings.port : engine->settings.tls.port));
     put(report, "server_time_usec", engine->now_us);
     put(report, "uptime_in_seconds", uptime);
     put(report, "uptime_in_days", uptime / 86400);

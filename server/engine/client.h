@@ -10,12 +10,12 @@
 
 #include <sys/queue.h>
 
-enum { ADDRESS_TEXT_MAX = 64 };
+enum { ADDRESS_TEXT_MAX = 112 };
 
 struct peer {
     char address[ADDRESS_TEXT_MAX], local_address[ADDRESS_TEXT_MAX];
     int descriptor;
-    bool is_local;
+    bool is_local, is_unix;
 };
 
 enum client_state {

@@ -11,7 +11,9 @@ struct host_usage {
     uint64_t user_cpu_us, system_cpu_us;
 };
 
+struct client;
 struct disk;
+struct settings;
 struct store;
 
 /* Replaces the file with a snapshot, durably, and whole or not at all. */
@@ -53,5 +55,13 @@ struct host {
     void (*log)(struct host *host, enum log_level level, struct bytes line);
     void (*sleep)(struct host *host, uint64_t us);
     struct disk *disk;
+    /* Connects a client that the engine has made with no connection, with TLS if tls-replication
+     * says so. Its output is sent once that is done, and its `peer` is filled in. A failure is
+     * logged and closes the client, as the engine may at any stage. Only during a turn. */
+    void (*dial)(struct host *host, struct client *client, const char *name, int port);
+    /* Puts its own part of new settings in force, or else appends the cause to `error`. NULL if it
+     * has no part. */
+    bool (*adopt)(struct host *host, const struct settings *settings, bool renew_tls,
+                  struct buffer *error);
     struct files *files;
 };

@@ -45,10 +45,7 @@ const struct setting inert_rows[] = {
      .alias = "min-slaves-to-write"},
     {"timeout", "0", ONLY("idle clients stay connected")},
     {"maxmemory-clients", "0", ONLY("clients are not evicted")},
-    {"unixsocket", "", ONLY("there is no Unix socket")},
     {"unixsocketgroup", "", ONLY("the socket has the group of the process or of its directory")},
-    {"tls-port", "0", ONLY("there is no TLS")},
-    {"tls-replication", "no", ONLY("there is no TLS")},
     {"tls-auth-clients-user", "off", ONLY("certificates do not log users in")},
     {"tls-auto-reload-interval", "0", ONLY("certificates are not reloaded by the clock")},
 

@@ -59,6 +59,28 @@ static void show_integer(const struct setting *setting, const void *field, struc
     buffer_append_i64(text, *(const int64_t *)field);
 }
 
+static bool parse_octal(const struct setting *setting, struct bytes text, void *field,
+                        struct buffer *error)
+{
+    int64_t value = 0;
+    size_t i = 0;
+    while (i < text.len && text.data[i] >= '0' && text.data[i] <= '7' && value <= setting->max)
+        value = value * 8 + (text.data[i++] - '0');
+    if (!i || i < text.len || value > setting->max) {
+        buffer_printf(error, "argument must be an octal number up to %" PRIo64,
+                      (uint64_t)setting->max);
+        return false;
+    }
+    *(int64_t *)field = value;
+    return true;
+}
+
+static void show_octal(const struct setting *setting, const void *field, struct buffer *text)
+{
+    (void)setting;
+    buffer_printf(text, "%" PRIo64, *(const uint64_t *)field);
+}
+
 static bool parse_flag(const struct setting *setting, struct bytes text, void *field,
                        struct buffer *error)
 {
@@ -187,6 +209,7 @@ static void show_fixed(const struct setting *setting, const void *field, struct 
 
 const struct setting_kind setting_integer = {parse_integer, show_integer};
 const struct setting_kind setting_memory = {parse_memory, show_integer};
+const struct setting_kind setting_octal = {parse_octal, show_octal};
 const struct setting_kind setting_flag = {parse_flag, show_flag};
 const struct setting_kind setting_choice = {parse_choice, show_choice};
 const struct setting_kind setting_text = {parse_text, show_text};

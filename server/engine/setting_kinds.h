@@ -5,6 +5,7 @@
 
 extern const struct setting_kind setting_integer;    /* int64_t, from min to max */
 extern const struct setting_kind setting_memory;     /* the same, and takes units such as mb */
+extern const struct setting_kind setting_octal;      /* int64_t, up to max */
 extern const struct setting_kind setting_flag;       /* int64_t, yes or no */
 extern const struct setting_kind setting_choice;     /* int64_t, an index into choices */
 extern const struct setting_kind setting_text;       /* char[SETTING_TEXT_MAX] */

@@ -31,6 +31,21 @@ struct save_rules {
     struct save_rule list[SAVE_RULES_MAX];
 };
 
+enum tls_auth { TLS_AUTH_NO, TLS_AUTH_YES, TLS_AUTH_OPTIONAL };
+
+struct tls_identity {
+    char cert_file[SETTING_TEXT_MAX], key_file[SETTING_TEXT_MAX], passphrase[SETTING_TEXT_MAX];
+};
+
+struct tls_settings {
+    int64_t port, replication, auth_clients;
+    struct tls_identity identity, client_identity;
+    char ca_file[SETTING_TEXT_MAX], ca_dir[SETTING_TEXT_MAX], dh_file[SETTING_TEXT_MAX];
+    char protocols[SETTING_TEXT_MAX], ciphers[SETTING_TEXT_MAX], suites[SETTING_TEXT_MAX];
+    int64_t prefers_own_ciphers;
+    int64_t caches_sessions, cache_size, cache_seconds;
+};
+
 /* The values of inert_rows. */
 struct inert_values {
     char texts[8 * SETTING_TEXT_MAX]; /* in the order of the rows, each with a terminator */
@@ -60,6 +75,9 @@ struct settings {
     int64_t active_defrag;
     int64_t event_flags;
     int64_t maxclients;
+    char unixsocket[SETTING_TEXT_MAX];
+    int64_t unixsocketperm;
+    struct tls_settings tls;
     int64_t tcp_backlog;
     int64_t tcp_keepalive;
     int64_t proto_max_bulk_len;

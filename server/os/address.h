@@ -8,4 +8,6 @@
 /* `host` is an address, a name, or * or ::* for all of IPv4 or IPv6. Returns a libuv status. */
 int address_resolve(uv_loop_t *loop, const char *host, int port, struct sockaddr_storage *address);
 void address_show(const struct sockaddr *address, char text[ADDRESS_TEXT_MAX]);
-bool address_is_loopback(const struct sockaddr *address);
+void address_join(const char *host, int port, char text[ADDRESS_TEXT_MAX]);
+/* Both ends of a connected socket. Returns false with errno set. */
+bool address_describe(int descriptor, struct peer *peer);

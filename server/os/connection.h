@@ -1,18 +1,13 @@
-/* Moves bytes between a TCP socket and its client in the engine. */
+/* Moves bytes between a socket and its client in the engine. */
 #pragma once
 
-#include "engine/engine.h"
+#include "os/network.h"
 
-#include <uv.h>
-
-/* What all connections of a loop share; the `data` of its listeners. */
-struct network {
-    struct engine *engine;
-    char read_space[64 * 1024];
-};
-
-void connection_accept(uv_stream_t *listener, int status);
-/* Sends a pending client's output, and follows its state. */
+/* Takes over a socket that has just been accepted. */
+void connection_accept(struct network *network, int descriptor, bool uses_tls);
+/* The host's `dial`. */
+void connection_dial(struct network *network, struct client *client, const char *name, int port);
+/* Sends a pending client's output, and follows its state. Nothing else writes to a socket. */
 void connection_serve(struct client *client);
 /* Frees the client. */
 void connection_close(struct client *client);

@@ -55,7 +55,12 @@ static void serve_pending(struct engine *engine)
 void loop_exchange(struct loop *loop)
 {
     serve_pending(loop->network.engine);
-    uv_run(&loop->uv, UV_RUN_NOWAIT);
+    poller_run(&loop->network.poller, false);
+}
+
+struct network *loop_network(struct loop *loop)
+{
+    return &loop->network;
 }
 
 /* The engine runs outside libuv's callbacks, so that a long script may poll again. */
@@ -69,7 +74,7 @@ static void serve(struct loop *loop)
         uint64_t wake_us = engine_wake_time(engine);
         if (wake_us != WAKE_AT_ONCE)
             set_alarm(loop, wake_us);
-        uv_run(&loop->uv, wake_us == WAKE_AT_ONCE ? UV_RUN_NOWAIT : UV_RUN_ONCE);
+        poller_run(&loop->network.poller, wake_us != WAKE_AT_ONCE);
         engine_turn(engine);
         serve_pending(engine);
     }
@@ -98,7 +103,8 @@ static bool start(struct loop *loop)
     }
     uv_signal_init(&loop->uv, &loop->child_signal);
     uv_signal_start(&loop->child_signal, on_child, SIGCHLD);
-    return listeners_open(&loop->listeners, &loop->uv, &loop->network);
+    return network_open(&loop->network, &loop->uv) &&
+           listeners_open(&loop->listeners, &loop->network);
 }
 
 static void close_handle(uv_handle_t *handle, void *context)
@@ -120,9 +126,11 @@ static void stop(struct loop *loop)
     struct engine *engine = loop->network.engine;
     while (!TAILQ_EMPTY(&engine->clients))
         connection_close(TAILQ_FIRST(&engine->clients));
+    listeners_close(&loop->listeners);
     uv_walk(&loop->uv, close_handle, NULL);
     uv_run(&loop->uv, UV_RUN_DEFAULT);
     uv_loop_close(&loop->uv);
+    network_close(&loop->network);
     close(loop->alarm);
 }
 

@@ -11,3 +11,4 @@ struct loop;
 bool loop_run(struct engine *engine, struct loop **running);
 /* The host's `exchange`. */
 void loop_exchange(struct loop *loop);
+struct network *loop_network(struct loop *loop);

@@ -10,10 +10,7 @@
 #include <signal.h>
 #include <sodium/core.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
-
-enum { OWN_DESCRIPTORS = 32 };
 
 static int refuse(const char *action, const char *path)
 {
@@ -27,23 +24,6 @@ static void fill_standard_streams(void)
     for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
         if (fcntl(stream, F_GETFD) < 0)
             open("/dev/null", O_RDWR);
-}
-
-/* The usual soft limit of 1,024 is far below maxclients. Past the hard one, a client would be cut
- * off with no word of why. */
-static void allow_many_sockets(struct engine *engine)
-{
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit))
-        return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
-    if (limit.rlim_max >= (rlim_t)engine->settings.maxclients + OWN_DESCRIPTORS)
-        return;
-    int room = (int)limit.rlim_max - OWN_DESCRIPTORS;
-    engine->settings.maxclients = room > 1 ? room : 1;
-    engine_log(engine, LOG_WARNING, "maxclients is lowered to %d, as 'ulimit -Hn' is %d",
-               (int)engine->settings.maxclients, (int)limit.rlim_max);
 }
 
 static void report_settings(struct engine *engine)
@@ -81,7 +61,6 @@ static int serve(struct settings *settings)
     struct engine *engine = engine_new(&system.host, settings, command_families, &seed);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
     report_settings(engine);
-    allow_many_sockets(engine);
     bool served = loading_start(engine) && loop_run(engine, &system.loop);
     if (engine->loading.fault.len) {
         fprintf(stderr, "ebuckets-server: %s\n", engine->loading.fault.data);

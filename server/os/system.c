@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/engine.h"
+#include "os/connection.h"
 #include "os/loop.h"
 #include "os/settings_files.h"
 #include "os/syslog.h"
@@ -54,6 +55,17 @@ static FILE *reopen_log(struct system *system)
     return system->log;
 }
 
+static void dial(struct host *host, struct client *client, const char *name, int port)
+{
+    connection_dial(loop_network(((struct system *)host)->loop), client, name, port);
+}
+
+static bool adopt(struct host *host, const struct settings *settings, bool renew_tls,
+                  struct buffer *error)
+{
+    return network_adopt(loop_network(((struct system *)host)->loop), settings, renew_tls, error);
+}
+
 static void log_line(struct host *host, enum log_level level, struct bytes line)
 {
     struct system *system = (struct system *)host;
@@ -97,6 +109,8 @@ bool system_open(struct system *system, const struct settings *settings)
     system->host.files = &system->files;
     if (settings->syslog_enabled)
         syslog_open(settings->syslog_ident, (int)settings->syslog_facility);
+    system->host.dial = dial;
+    system->host.adopt = adopt;
     directory_init(&system->directory);
     return system->log;
 }

@@ -38,6 +38,13 @@ class Connection:
         self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.input = self.socket.makefile("rb")
 
+    @classmethod
+    def over(cls, connected):
+        """Speaks over any connected socket."""
+        connection = cls.__new__(cls)
+        connection.socket, connection.input = connected, connected.makefile("rb")
+        return connection
+
     def close(self):
         self.input.close()
         self.socket.close()

@@ -1,0 +1,15 @@
+/* Makes a TCP connection to a name without blocking, trying each of its addresses in turn. */
+#pragma once
+
+#include "os/poller.h"
+
+struct dialer;
+
+/* Gets the connected socket, or else -1 and the cause. The dialer is gone by then. */
+typedef void dial_handler(void *context, int descriptor, const char *cause);
+
+/* Returns NULL if it has already called `handler`. */
+struct dialer *dialer_start(struct poller *poller, const char *name, int port,
+                            dial_handler *handler, void *context);
+/* The handler is then never called. Not from a watch's `ready`. */
+void dialer_cancel(struct dialer *dialer);

@@ -1,0 +1,21 @@
+/* What all sockets of a loop share. */
+#pragma once
+
+#include "engine/engine.h"
+#include "os/poller.h"
+#include "os/tls.h"
+
+struct network {
+    struct engine *engine;
+    struct poller poller;
+    struct tls tls;
+    char read_space[64 * 1024];
+};
+
+/* Lowers maxclients to what the limit on descriptors allows, and loads the certificates. On failure
+ * says why on standard error. Either way it must be closed. */
+bool network_open(struct network *network, uv_loop_t *uv);
+/* The host's `adopt`. */
+bool network_adopt(struct network *network, const struct settings *settings, bool renew_tls,
+                   struct buffer *error);
+void network_close(struct network *network);
