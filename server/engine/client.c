@@ -232,7 +232,9 @@ void client_end_input(struct client *client)
 bool client_wants_input(const struct client *client)
 {
     size_t unparsed = waiting_input(client) - client->progress.arrived;
-    return !client->input_ended && (!client->is_runnable || unparsed <= PLENTY_OF_INPUT);
+    /* A stranger's requests are small, so it has no need to send more while it is held. */
+    return !client->input_ended &&
+           (unparsed <= PLENTY_OF_INPUT || !(client->is_runnable || client->is_stranger));
 }
 
 bool client_is_congested(const struct client *client)

@@ -7,10 +7,6 @@
 #include "engine/setting_kinds.h"
 
 #define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
-/* For tools that tune what this server has no use for. The value is checked, and reads back. */
-#define NO_EFFECT(sort)                                                                            \
-    .summary = "no effect", .kind = &setting_##sort, .offset = offsetof(struct settings, unused)
-#define NO_EFFECT_SIZE(sort) NO_EFFECT(sort), .max = INT64_MAX
 #define MEGABYTE ((int64_t)1 << 20)
 
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
@@ -20,7 +16,6 @@ static const char *const syslog_facilities[] = {"local0", "local1", "local2", "l
 static const char *const supervisors[] = {"no", "systemd", "auto", NULL};
 static const char *const debug_accesses[] = {"no", "yes", "local", NULL};
 static const char *const tls_auths[] = {"no", "yes", "optional", NULL};
-static const char *const sanitizings[] = {"no", "yes", "clients", NULL};
 
 const struct setting setting_rows[] = {
     {"port", "6379", FIELD(integer, port), 0, 65535, .access = SETTING_AT_START,
@@ -88,7 +83,7 @@ const struct setting setting_rows[] = {
      .summary = "whether clients need a certificate: yes, no or optional"},
     {"tls-replication", "no", FIELD(flag, tls.replication),
      .summary = "connect to the primary with TLS"},
-    {"tls-protocols", "", FIELD(text, tls.protocols),
+    {"tls-protocols", "", FIELD(text, tls.protocols), .form = SETTING_WORDS,
      .summary = "versions to allow; empty for TLSv1.2 and TLSv1.3"},
     {"tls-ciphers", "", FIELD(text, tls.ciphers),
      .summary = "ciphers up to TLSv1.2; empty for OpenSSL's"},
@@ -145,37 +140,9 @@ const struct setting setting_rows[] = {
      .summary = "how slowly a key's frequency grows"},
     {"lfu-decay-time", "1", FIELD(integer, lfu_decay_minutes), 0, INT32_MAX,
      .summary = "minutes in which an unused key's frequency drops by one; 0 for never"},
-    {"hz", "10", NO_EFFECT(integer), .max = INT32_MAX},
-    {"hash-max-listpack-entries", "512", NO_EFFECT_SIZE(integer),
-     .alias = "hash-max-ziplist-entries"},
-    {"hash-max-listpack-value", "64", NO_EFFECT_SIZE(memory), .alias = "hash-max-ziplist-value"},
-    {"set-max-intset-entries", "512", NO_EFFECT_SIZE(integer)},
-    {"set-max-listpack-entries", "128", NO_EFFECT_SIZE(integer)},
-    {"set-max-listpack-value", "64", NO_EFFECT_SIZE(integer)},
-    {"zset-max-listpack-entries", "128", NO_EFFECT_SIZE(integer),
-     .alias = "zset-max-ziplist-entries"},
-    {"zset-max-listpack-value", "64", NO_EFFECT_SIZE(memory), .alias = "zset-max-ziplist-value"},
-    {"list-max-listpack-size", "-2", NO_EFFECT(integer), INT32_MIN, INT32_MAX,
-     .alias = "list-max-ziplist-size"},
-    {"list-compress-depth", "0", NO_EFFECT(integer), .max = INT32_MAX},
-    {"stream-node-max-bytes", "4096", NO_EFFECT_SIZE(memory)},
-    {"stream-node-max-entries", "100", NO_EFFECT_SIZE(integer)},
-    {"sanitize-dump-payload", "no", NO_EFFECT(choice), .choices = sanitizings},
-    {"lazyexpire-nested-arbitrary-keys", "yes", NO_EFFECT(flag)},
-    {"lazyfree-lazy-eviction", "no", NO_EFFECT(flag)},
-    {"lazyfree-lazy-expire", "no", NO_EFFECT(flag)},
-    {"lazyfree-lazy-server-del", "no", NO_EFFECT(flag)},
-    {"lazyfree-lazy-user-del", "no", NO_EFFECT(flag)},
-    {"lazyfree-lazy-user-flush", "no", NO_EFFECT(flag)},
     {0},
 };
-_Static_assert(COUNT_OF(setting_rows) <= SETTING_ROWS_MAX, "every row needs a place in `unused`");
-
-static size_t offset_of(const struct setting *setting)
-{
-    bool is_unused = setting->offset == offsetof(struct settings, unused);
-    return setting->offset + (is_unused ? (size_t)(setting - setting_rows) * sizeof(int64_t) : 0);
-}
+_Static_assert(COUNT_OF(setting_rows) <= SETTING_ROWS_MAX, "a rewrite may have to edit every row");
 
 static const struct setting *find_in(const struct setting *rows, struct bytes name)
 {
@@ -260,7 +227,7 @@ bool setting_parse(const struct setting *setting, struct settings *settings, str
 {
     if (setting->is_inert)
         return parse_inert(setting, &settings->inert, text, error);
-    return setting->kind->parse(setting, text, (char *)settings + offset_of(setting), error);
+    return setting->kind->parse(setting, text, (char *)settings + setting->offset, error);
 }
 
 void setting_show(const struct setting *setting, const struct settings *settings,
@@ -270,5 +237,5 @@ void setting_show(const struct setting *setting, const struct settings *settings
     if (setting->is_inert)
         buffer_append(text, bytes_of(inert->texts + inert_offset(inert, setting)));
     else
-        setting->kind->show(setting, (const char *)settings + offset_of(setting), text);
+        setting->kind->show(setting, (const char *)settings + setting->offset, text);
 }

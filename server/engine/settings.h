@@ -94,7 +94,6 @@ struct settings {
     char dbfilename[SETTING_TEXT_MAX];
     struct save_rules save;
     int64_t stop_writes_on_bgsave_error;
-    int64_t unused[SETTING_ROWS_MAX]; /* by row: the values of settings that have no effect */
 };
 
 struct setting;

@@ -23,9 +23,25 @@ def test_the_manual_gives_every_setting_as_it_is(binary, connection):
         (name, default, when(name, default.strip('"')), meaning.replace("--", "").lower())
         for name, default, meaning in re.findall(r"^  --(\S+) +(\S+) +(.+)$", usage, re.MULTILINE)
     ]
-    manual = (DOCS / "settings.md").read_text().partition("## Limits")[0]
+    manual = (DOCS / "settings.md").read_text().partition("## Settings of")[0]
     listed = re.findall(r"^\| `(.+?)` \| `(.+?)` \| (.+?) \| (.+) \|$", manual, re.MULTILINE)
     assert [(*row, meaning.replace("`", "").lower()) for *row, meaning in listed] == rows
+
+
+def test_the_manual_gives_every_setting_that_takes_only_one_value(client, connection):
+    real, _, manual = (DOCS / "settings.md").read_text().partition("| Must be |")
+    manual = manual.partition("\n## ")[0]
+    listed = re.findall(r"^\| `(.+?)` \| `(.+?)` \| (.+) \|$", manual, re.MULTILINE)
+
+    def refusal(name):
+        reply = connection.call("CONFIG", "SET", name, "?").value.decode()
+        found = re.search("must be '(.*)': (.*)", reply)
+        return found and (found[1] or '""', found[2].lower())
+
+    rows = [(value, cause.lower()) for _, value, cause in listed]
+    assert [refusal(name) for name, *_ in listed] == rows
+    others = [name for name in client.config_get("*") if f"| `{name}` |" not in real]
+    assert {refusal(name) for name in others} - {None} <= set(rows)
 
 
 def test_the_manual_names_only_real_info_fields(client):

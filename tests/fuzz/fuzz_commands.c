@@ -1,7 +1,8 @@
 /* Requests from three clients to a simulated engine. Every reply must be well formed, and the
  * engine must still answer afterwards.
  *
- * A line is a request, or "@N" to change client, "+N" to let N ms pass, or "!" to hang up. */
+ * A line is a request, or "@N" to change client, "+N" to let N ms pass, "!" to hang up, or
+ * "^" to make the collections large. */
 #include "requests.h"
 #include "sim.h"
 
@@ -51,6 +52,20 @@ static void confine(struct sim *sim)
     settings->maxclients = 100;
 }
 
+static void enlarge(struct sim *sim)
+{
+    static const char *const starts[] = {"HSET hash", "SADD set", "ZADD zset", "RPUSH list"};
+    struct client *client = sim_connect(sim);
+    struct buffer pairs = {0};
+    for (int i = 0; i < 150; i++)
+        buffer_printf(&pairs, " %d %030d", i % 50, i);
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+        sim_send(client, "%s%s %070d %070d", starts[i], pairs.data, 0, 0);
+    buffer_free(&pairs);
+    sim_serve(sim);
+    client_free(client);
+}
+
 static void step(struct sim *sim, struct client **clients, size_t *speaker, struct bytes line)
 {
     uint64_t number;
@@ -59,6 +74,8 @@ static void step(struct sim *sim, struct client **clients, size_t *speaker, stru
         *speaker = number % CLIENTS;
     } else if (has_number && line.data[0] == '+') {
         sim_advance_to(sim, sim_now(sim) + number % WAIT_MS_MAX);
+    } else if (bytes_equal(line, BYTES("^"))) {
+        enlarge(sim);
     } else if (bytes_equal(line, BYTES("!"))) {
         client_close(clients[*speaker], CLIENT_DROPPED);
     } else {
@@ -97,8 +114,8 @@ static void run(struct bytes input)
 
 static void invent_line(struct chance *chance, struct buffer *line)
 {
-    static const char *const steps[] = {"@0",   "@1",    "@2",   "+1",      "+25",
-                                        "+600", "MULTI", "EXEC", "HELLO 3", "!"};
+    static const char *const steps[] = {"@0",    "@1",   "@2",      "+1", "+25", "+600",
+                                        "MULTI", "EXEC", "HELLO 3", "!",  "^",   "^"};
     if (!chance_below(chance, 8)) {
         buffer_append(line, bytes_of(PICK(chance, steps)));
     } else if (!chance_below(chance, 30)) {

@@ -100,6 +100,18 @@ static void a_stranger_that_does_not_read_is_closed(void **state)
     assert_in_range(client->output.buffer.len, 64 * 1024, 65 * 1024);
 }
 
+static void a_stranger_cannot_pile_up_input_during_a_pause(void **state)
+{
+    struct sim *sim = *state;
+    struct client *client = stranger(sim);
+    sim_run(sim, "CLIENT PAUSE 100");
+    while (client_wants_input(client) && client->input.len < 1000000) {
+        sim_send(client, "AUTH %01000d", 0);
+        sim_serve(sim);
+    }
+    assert_in_range(client->input.len, 1, 300000);
+}
+
 static void other_hosts_are_let_in_only_while_there_is_a_password(void **state)
 {
     struct sim *sim = *state;
@@ -147,5 +159,6 @@ static void http_is_dropped(void **state)
 SUITE(access, SIM_TEST(only_the_password_lets_a_client_in),
       SIM_TEST(four_commands_are_open_to_strangers), SIM_TEST(a_stranger_may_announce_little),
       SIM_TEST(a_stranger_that_does_not_read_is_closed),
+      SIM_TEST(a_stranger_cannot_pile_up_input_during_a_pause),
       SIM_TEST(other_hosts_are_let_in_only_while_there_is_a_password),
       SIM_TEST(observers_see_no_secret), SIM_TEST(http_is_dropped))
