@@ -95,6 +95,62 @@ class Lag:
         ]
 
 
+def work(worker: Client, until_ms: float) -> list[float]:
+    """As `listen`, for a worker that reads and acknowledges the routed entries."""
+    read = encode("XREADGROUP", "GROUP", "workers", "w", "BLOCK", 0, "STREAMS", "due", ">")
+    lags: list[float] = []
+    worker.socket.sendall(read)
+    with suppress(TimeoutError):
+        while len(lags) < EVENTS and (left_ms := until_ms - now_ms()) > 0:
+            worker.socket.settimeout(left_ms / 1000)
+            match worker.read():
+                case [[b"due", list(entries)]]:
+                    ids = []
+                    for entry in entries:
+                        match entry:
+                            case [bytes(id_), [_, _, _, _, b"deadline", bytes(deadline), _, _]]:
+                                lags.append(worker.arrived_ms - int(deadline))
+                                ids.append(id_.decode())
+                            case other:
+                                raise BenchError(f"unexpected entry {other!r}")
+                    worker.socket.sendall(encode("XACK", "due", "workers", *ids) + read)
+                case int():
+                    pass
+                case other:
+                    raise BenchError(f"unexpected reply {other!r}")
+    return sorted(lags) + [math.inf] * (EVENTS - len(lags))
+
+
+@dataclass(frozen=True)
+class RouteLag:
+    """From a deadline to the arrival of its entry at a blocked worker, among long-lived keys."""
+
+    name: str
+    fill: Load
+
+    def figures(self) -> list[Figure]:
+        return [
+            Figure("Lag of routed entries to a blocked worker: p50, ms", infinite="unsent"),
+            Figure("… p99, ms", at_most=2, infinite="unsent"),
+            Figure("… worst, ms", infinite="unsent"),
+        ]
+
+    def measure(self, rig: Rig) -> list[float]:
+        with start_server(rig) as server:
+            client = server.connect()
+            require_command(client, "EXPIRY")
+            server.run(self.fill)
+            client.call("EXPIRY", "ROUTE", "job:*", "due")
+            client.call("XGROUP", "CREATE", "due", "workers", 0, "MKSTREAM")
+            first = int(now_ms()) + LEAD_MS
+            for i in range(EVENTS):
+                client.call("SET", f"job:{i}", "v" * rig.sizes.value, "PXAT", first + i)
+            if now_ms() >= first:
+                raise BenchError("the first deadline passed before the last was set")
+            lags = work(client, first + LISTEN_MS)
+        return [percentile(lags, 0.5), percentile(lags, 0.99), lags[-1]]
+
+
 @dataclass(frozen=True)
 class DeadKeys:
     """Keys whose deadline has come, less those that INFO counts as expired.

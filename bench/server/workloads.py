@@ -2,7 +2,7 @@
 
 from costs import Command, Memory
 from figures import Workload
-from lateness import DeadKeys, Lag
+from lateness import DeadKeys, Lag, RouteLag
 from process import Load
 from stalls import Burst, Flush, Noise, Resize
 
@@ -78,6 +78,7 @@ LAG: list[Workload] = [
     Lag("lag-set-members", TIMED_SETS, SHORT_MEMBER, "sexpired"),
     Lag("lag-zset-members", TIMED_ZSETS, SHORT_SCORED_MEMBER, "zexpired"),
     Lag("lag-zset-members-loaded", TIMED_ZSETS, SHORT_SCORED_MEMBER, "zexpired", loaded=True),
+    RouteLag("lag-routes", KEYS),
     DeadKeys("dead-keys", KEYS, 100),
 ]
 

@@ -1,4 +1,4 @@
-"""Run these with scripts/apps. They also pass with Redis 8.8 as --server."""
+"""Run these with scripts/apps. With Redis 8.8 as --server, they pass or are skipped."""
 
 import pytest
 

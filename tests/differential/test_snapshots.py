@@ -1,5 +1,7 @@
 """Snapshot files travel between ebuckets-server, Redis and Valkey with nothing changed."""
 
+import re
+
 import pytest
 
 from tests.differential.comparison import Side
@@ -32,6 +34,21 @@ def test_a_file_goes_there_and_back(start, redis_binary, peer):
     assert list(everything(there, len(values))) == expected
     assert there.connect().call("SAVE") == OK
     assert list(everything(start(*flags, folder=origin.folder), len(values))) == expected
+
+
+@pytest.mark.parametrize("peer", ["redis", "valkey"])
+def test_a_peer_refuses_a_file_with_routes_and_takes_it_without(start, redis_binary, peer):
+    program = redis_binary.parents[2] / f"{peer}/bin/{peer}-server"
+    origin = start()
+    connection = origin.connect()
+    run(connection, [["EXPIRY", "ROUTE", "job:*", "due"], ["SET", "job:1", "v"], ["SAVE"]])
+    with pytest.raises((AssertionError, ConnectionError)):
+        start("--bind", "127.0.0.1", program=program, folder=origin.folder)
+    assert re.search("(type:|opcode) 130", origin.log.read_text())
+
+    run(connection, [["EXPIRY", "UNROUTE", "job:*"], ["SAVE"]])
+    there = start("--bind", "127.0.0.1", program=program, folder=origin.folder)
+    assert there.connect().call("DBSIZE").plain() == 1
 
 
 @pytest.mark.parametrize("prefix", ["", "x"])
