@@ -103,11 +103,11 @@ static enum status delete_consumer(struct call *call)
 {
     struct group *group;
     TRY(open_group(call, &group));
-    size_t old_count = group->pending.count;
+    size_t old_count = group_pending_count(group);
     struct consumer *consumer = consumer_find(group, call->argv[4]);
     if (consumer)
         consumer_delete(call->key, group, consumer);
-    return reply_integer(call, (int64_t)(old_count - group->pending.count));
+    return reply_integer(call, (int64_t)(old_count - group_pending_count(group)));
 }
 
 #define SECOND_WORD KEY_AT(2, TYPE_NONE)

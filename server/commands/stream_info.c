@@ -47,7 +47,7 @@ static void put_position(struct writer *out, const struct stream *stream, const 
 static void put_pending(struct writer *out, const struct group *group, const struct consumer *owner,
                         size_t most)
 {
-    size_t count = min_u64(most, owner ? owner->pending.count : group->pending.count);
+    size_t count = min_u64(most, owner ? owner->pending.count : group_pending_count(group));
     write_text(out, "pending");
     write_array(out, count);
     for (const struct pending *pending = pending_seek(group, owner, 0); count--;
@@ -66,7 +66,7 @@ static void write_whole_group(struct writer *out, const struct stream *stream,
 {
     start_named(out, &group->named, 8);
     put_position(out, stream, group);
-    put_number(out, "pel-count", group->pending.count);
+    put_number(out, "pel-count", group_pending_count(group));
     put_number(out, "nacked-count", 0);
     put_pending(out, group, NULL, most);
     write_text(out, "consumers");
@@ -151,7 +151,7 @@ static enum status describe_groups(struct call *call)
     for (const struct group *group = NULL; (group = group_after(stream, group));) {
         start_named(call->out, &group->named, 6);
         put_number(call->out, "consumers", group->consumers.count);
-        put_number(call->out, "pending", group->pending.count);
+        put_number(call->out, "pending", group_pending_count(group));
         put_position(call->out, stream, group);
     }
     return REPLIED;

@@ -16,7 +16,7 @@ static enum status xack(struct call *call)
     stream_id id;
     for (size_t i = 4; i < call->argc; i++)
         TRY(parse_stream_id(call->argv[i], &id));
-    size_t old_count = group->pending.count;
+    size_t old_count = group_pending_count(group);
     for (size_t i = 3; i < call->argc; i++) {
         /* Only the first can fail, and nothing is written by then. */
         TRY(parse_stream_id(call->argv[i], &id));
@@ -24,21 +24,21 @@ static enum status xack(struct call *call)
         if (pending)
             pending_remove(call->key, group, pending);
     }
-    return reply_integer(call, (int64_t)(old_count - group->pending.count));
+    return reply_integer(call, (int64_t)(old_count - group_pending_count(group)));
 }
 
 static enum status reply_summary(struct call *call, const struct group *group)
 {
     struct writer *out = call->out;
     write_array(out, 4);
-    write_integer(out, (int64_t)group->pending.count);
-    if (!group->pending.count) {
+    write_integer(out, (int64_t)group_pending_count(group));
+    if (!group_pending_count(group)) {
         write_null(out);
         write_null(out);
         return reply_null_array(call);
     }
     for (enum end end = FRONT; end <= BACK; end++)
-        write_stream_id(out, AVL_ITEM(group->pending.ends[end], struct pending, in_group)->id);
+        write_stream_id(out, pending_at_end(group, end)->id);
     struct open_array owners = write_array_start(out);
     for (const struct consumer *consumer = NULL; (consumer = consumer_after(group, consumer));) {
         if (!consumer->pending.count)

@@ -68,6 +68,19 @@ static struct avl_node *rebalance(struct avl *tree, struct avl_node *node, enum 
     return grandchild;
 }
 
+/* For a node that has gained a level on `side`. */
+static void heighten(struct avl *tree, struct avl_node *node, enum end side)
+{
+    for (; node && tilt_of(node) == LEVEL; node = parent_of(node)) {
+        set_tilt(node, side);
+        side = side_of(node);
+    }
+    if (node && tilt_of(node) == side)
+        rebalance(tree, node, side);
+    else if (node)
+        set_tilt(node, LEVEL);
+}
+
 void avl_link(struct avl *tree, struct avl_node *node, struct avl_node *parent, enum end side)
 {
     *node = (struct avl_node){.parent = LEVEL};
@@ -76,15 +89,7 @@ void avl_link(struct avl *tree, struct avl_node *node, struct avl_node *parent, 
         tree->ends[FRONT] = tree->ends[BACK] = node;
     else if (tree->ends[side] == parent)
         tree->ends[side] = node;
-
-    for (; parent && tilt_of(parent) == LEVEL; parent = parent_of(parent)) {
-        set_tilt(parent, side);
-        side = side_of(parent);
-    }
-    if (parent && tilt_of(parent) == side)
-        rebalance(tree, parent, side);
-    else if (parent)
-        set_tilt(parent, LEVEL);
+    heighten(tree, parent, side);
 }
 
 struct avl_node *avl_next(const struct avl_node *node, enum end end)
@@ -115,7 +120,7 @@ static void shorten(struct avl *tree, struct avl_node *node, enum end side)
     }
 }
 
-void avl_remove(struct avl *tree, struct avl_node *node)
+struct avl_node *avl_remove(struct avl *tree, struct avl_node *node)
 {
     for (enum end end = FRONT; end <= BACK; end++)
         if (tree->ends[end] == node)
@@ -134,7 +139,9 @@ void avl_remove(struct avl *tree, struct avl_node *node)
         attach(tree, leaving, FRONT, node->children[FRONT]);
         attach(tree, leaving, BACK, node->children[BACK]);
     }
-    shorten(tree, parent == node ? leaving : parent, side);
+    parent = parent == node ? leaving : parent;
+    shorten(tree, parent, side);
+    return parent;
 }
 
 void avl_replace(struct avl *tree, const struct avl_node *node, struct avl_node *twin)
@@ -145,4 +152,80 @@ void avl_replace(struct avl *tree, const struct avl_node *node, struct avl_node 
         if (tree->ends[end] == node)
             tree->ends[end] = twin;
     }
+}
+
+void avl_summarise(struct avl_node *changed, avl_summary *summarise)
+{
+    for (struct avl_node *node = changed, *below = NULL; node;
+         below = node, node = parent_of(node)) {
+        /* A rotation may have turned a node off the way to the root, but only by one step. */
+        for (enum end side = FRONT; side <= BACK; side++)
+            if (node->children[side] && node->children[side] != below)
+                summarise(node->children[side]);
+        summarise(node);
+    }
+}
+
+static unsigned height_of(const struct avl_node *node)
+{
+    unsigned height = 0;
+    for (; node; node = node->children[tilt_of(node) == BACK])
+        height++;
+    return height;
+}
+
+/* Makes the tree of what it has, then `node`, then the subtree behind that node. */
+static void join(struct avl *tree, struct avl_node *node)
+{
+    struct avl_node *parts[] = {tree->root, node->children[BACK]}, *parent = NULL;
+    enum end tall = height_of(parts[BACK]) > height_of(parts[FRONT]) ? BACK : FRONT;
+    enum end low = other_end(tall);
+    unsigned low_height = height_of(parts[low]);
+    attach(tree, NULL, FRONT, parts[tall]);
+    for (; parts[tall] && height_of(parts[tall]) > low_height + 1;
+         parts[tall] = parent->children[low])
+        parent = parts[tall];
+    set_tilt(node, height_of(parts[tall]) > low_height ? tall : LEVEL);
+    attach(tree, parent, low, node);
+    attach(tree, node, FRONT, parts[FRONT]);
+    attach(tree, node, BACK, parts[BACK]);
+    heighten(tree, parent, low);
+}
+
+struct avl_node *avl_cut(struct avl *tree, struct avl_node *first, size_t count,
+                         avl_summary *summarise)
+{
+    if (!first) {
+        struct avl_node *all = tree->root;
+        *tree = (struct avl){0};
+        return all;
+    }
+    struct avl_node *cut = first->children[FRONT];
+    *tree = (struct avl){.ends = {first, tree->ends[BACK]}, .count = tree->count - count};
+    /* Up from `first`, each node goes to one side with its subtree on that side. */
+    enum end came_from = FRONT;
+    for (struct avl_node *node = first, *parent; node; node = parent) {
+        bool is_kept = came_from == FRONT;
+        parent = parent_of(node);
+        came_from = side_of(node);
+        if (is_kept) {
+            join(tree, node);
+            avl_summarise(node, summarise);
+        } else {
+            node->children[BACK] = cut;
+            cut = node;
+        }
+    }
+    return cut;
+}
+
+struct avl_node *avl_take_cut(struct avl_node **cut)
+{
+    struct avl_node *node = *cut;
+    for (struct avl_node *front; (front = node->children[FRONT]); node = front) {
+        node->children[FRONT] = front->children[BACK];
+        front->children[BACK] = node;
+    }
+    *cut = node->children[BACK];
+    return node;
 }

@@ -31,11 +31,23 @@ static inline void *avl_item(const struct avl_node *node, size_t offset)
 
 /* Makes `node` a child of `parent`, which has none on that side and is NULL in an empty tree. */
 void avl_link(struct avl *tree, struct avl_node *node, struct avl_node *parent, enum end side);
-void avl_remove(struct avl *tree, struct avl_node *node);
+/* Returns the lowest node that has lost one below it, or NULL. */
+struct avl_node *avl_remove(struct avl *tree, struct avl_node *node);
 /* Puts a copy of a node in its place. */
 void avl_replace(struct avl *tree, const struct avl_node *node, struct avl_node *twin);
 /* The neighbour towards `end`, or NULL. */
 struct avl_node *avl_next(const struct avl_node *node, enum end end);
+
+/* For items that keep totals of their subtrees: works out a node's from its children's. */
+typedef void avl_summary(struct avl_node *node);
+/* Renews the totals after a node was linked or altered, or after avl_remove returned it. */
+void avl_summarise(struct avl_node *changed, avl_summary *summarise);
+
+/* Takes out the `count` nodes that come before `first`, or all if that is NULL, without visiting
+ * them. avl_take_cut hands them over one by one, until what was returned has become NULL. */
+struct avl_node *avl_cut(struct avl *tree, struct avl_node *first, size_t count,
+                         avl_summary *summarise);
+struct avl_node *avl_take_cut(struct avl_node **cut);
 
 static inline void avl_append(struct avl *tree, struct avl_node *node)
 {

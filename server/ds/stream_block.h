@@ -28,6 +28,9 @@ static inline uint64_t stream_id_ms(stream_id id)
 struct stream_block {
     stream_id first_id, last_id; /* deleted or not */
     struct avl_node node;
+    struct stream_totals {
+        uint64_t entries, blocks;
+    } totals;              /* of its subtree; the owner's */
     size_t used, capacity; /* with the header; `used` leaves out the slots */
     uint8_t count, live_count, first_live;
     char entries[];

@@ -84,7 +84,7 @@ static void write_group(struct sink *sink, const struct group *group)
     sink_string(sink, group->named.name);
     write_id(sink, group->last_id);
     sink_length(sink, (uint64_t)group->entries_read);
-    sink_length(sink, group->pending.count);
+    sink_length(sink, group_pending_count(group));
     for (const struct pending *pending = pending_seek(group, NULL, 0); pending;
          pending = pending_after(pending, NULL)) {
         write_raw_id(sink, pending->id);

@@ -30,11 +30,56 @@ static int block_order(const void *key, const struct avl_node *node)
     return (id > block->last_id) - (id < block->first_id);
 }
 
+static struct stream_totals totals_of(const struct avl_node *node)
+{
+    return node ? block_of(node)->totals : (struct stream_totals){0};
+}
+
+/* The totals let a trim find its end without a walk. They may lag behind the entries of the first
+ * block and the last, so that the usual adding and trimming need not touch them. */
+static void add_up(struct avl_node *node)
+{
+    struct stream_totals front = totals_of(node->children[FRONT]),
+                         back = totals_of(node->children[BACK]);
+    block_of(node)->totals = (struct stream_totals){
+        front.entries + block_of(node)->live_count + back.entries, front.blocks + 1 + back.blocks};
+}
+
+static void append_block(struct stream *stream, struct stream_block *block)
+{
+    avl_append(&stream->blocks, &block->node);
+    avl_summarise(&block->node, add_up);
+}
+
+static void unlink_block(struct stream *stream, struct stream_block *block)
+{
+    avl_summarise(avl_remove(&stream->blocks, &block->node), add_up);
+}
+
 static void free_block(struct stream *stream, struct stream_block *block)
 {
     stream->length -= block->live_count;
-    avl_remove(&stream->blocks, &block->node);
+    unlink_block(stream, block);
     mem_free(block);
+}
+
+static void follow_deletions(struct stream *stream, struct stream_block *block)
+{
+    if (!block->live_count)
+        free_block(stream, block);
+    else if (&block->node != stream->blocks.ends[FRONT] &&
+             &block->node != stream->blocks.ends[BACK])
+        avl_summarise(&block->node, add_up);
+}
+
+static bool free_some_blocks(void *remains, struct graveyard *graveyard)
+{
+    struct avl_node *cut = remains;
+    for (size_t i = 0; i < FREED_A_STEP && cut; i++)
+        mem_free(block_of(avl_take_cut(&cut)));
+    if (cut)
+        graveyard_add(graveyard, cut, free_some_blocks);
+    return true;
 }
 
 static struct stream *new_stream(void)
@@ -51,7 +96,7 @@ static void *clone(const void *value)
     for (const struct stream_block *block = block_of(stream->blocks.ends[FRONT]); block;
          block = next_block(block, BACK)) {
         struct stream_block *twin = memcpy(mem_alloc_data(block->capacity), block, block->capacity);
-        avl_append(&copy->blocks, &twin->node);
+        append_block(copy, twin);
     }
     groups_clone(stream, copy);
     return copy;
@@ -60,16 +105,16 @@ static void *clone(const void *value)
 static bool free_some(void *value, struct graveyard *graveyard)
 {
     struct stream *stream = value;
-    for (size_t i = 0; i < FREED_A_STEP && stream->blocks.count; i++)
-        free_block(stream, block_of(stream->blocks.ends[FRONT]));
-    if (!groups_release_one(stream, graveyard) || stream->blocks.count)
+    if (!groups_release_one(stream, graveyard))
         return false;
     mem_free(stream);
     return true;
 }
 
-static void release(void *stream, struct graveyard *graveyard)
+static void release(void *value, struct graveyard *graveyard)
 {
+    struct stream *stream = value;
+    free_some_blocks(stream->blocks.root, graveyard);
     if (!free_some(stream, graveyard))
         graveyard_add(graveyard, stream, free_some);
 }
@@ -200,9 +245,9 @@ static struct stream_block *resize_last(struct stream *stream, struct stream_blo
     if (block && block->capacity == capacity)
         return block;
     if (block)
-        avl_remove(&stream->blocks, &block->node);
+        unlink_block(stream, block);
     block = stream_block_resize(block, capacity);
-    avl_append(&stream->blocks, &block->node);
+    append_block(stream, block);
     return block;
 }
 
@@ -244,8 +289,7 @@ size_t stream_delete(struct key *key, const stream_id *ids, size_t count)
         if (!entry.block)
             continue;
         delete_entry(stream, entry.block, entry.index);
-        if (!entry.block->live_count)
-            free_block(stream, entry.block);
+        follow_deletions(stream, entry.block);
         if (entry.id > stream->max_deleted_id)
             stream->max_deleted_id = entry.id;
     }
@@ -280,20 +324,57 @@ static void trim_within(struct stream *stream, struct stream_block *block, struc
     }
 }
 
+/* Whether a run from the first block, which ends with `last` and has `entries`, may go whole. */
+static bool all_may_go(const struct stream *stream, const struct stream_trim *trim,
+                       const struct stream_block *last, uint64_t entries)
+{
+    return stream->length - entries >= trim->max_length || last->last_id < trim->min_id;
+}
+
+/* Takes out the blocks that may go whole, in the time of a search. */
+static void cut_blocks(struct stream *stream, const struct stream_trim *trim,
+                       struct graveyard *graveyard)
+{
+    for (enum end end = FRONT; end <= BACK; end++)
+        avl_summarise(stream->blocks.ends[end], add_up);
+    struct stream_totals cut = {0};
+    struct avl_node *first_kept = NULL;
+    for (struct avl_node *node = stream->blocks.root; node;) {
+        struct stream_totals front = totals_of(node->children[FRONT]);
+        uint64_t entries = cut.entries + front.entries + block_of(node)->live_count;
+        bool goes = entries <= trim->limit && all_may_go(stream, trim, block_of(node), entries);
+        if (goes)
+            cut = (struct stream_totals){entries, cut.blocks + front.blocks + 1};
+        else
+            first_kept = node;
+        node = node->children[goes ? BACK : FRONT];
+    }
+    stream->length -= cut.entries;
+    free_some_blocks(avl_cut(&stream->blocks, first_kept, cut.blocks, add_up), graveyard);
+}
+
 size_t stream_trim(struct key *key, struct stream_trim *trim)
 {
     struct stream *stream = entry_pointer(key->entry);
-    size_t old_length = stream->length;
+    size_t old_length = stream->length, freed = 0;
     bool minds_groups = trim->references != KEEP_REFERENCES;
     struct stream_block *block = block_of(stream->blocks.ends[FRONT]);
     while (block && old_length - stream->length + block->live_count <= trim->limit) {
-        bool all_may_go =
-            stream->length - block->live_count >= trim->max_length || block->last_id < trim->min_id;
-        if (minds_groups || (!all_may_go && !trim->whole_blocks))
+        bool may_go = all_may_go(stream, trim, block, block->live_count);
+        if (may_go && !minds_groups) {
+            struct stream_trim rest = *trim;
+            rest.limit -= old_length - stream->length;
+            if (++freed < FREED_A_STEP)
+                free_block(stream, block);
+            else
+                cut_blocks(stream, &rest, &key->db->store->graveyard);
+            block = block_of(stream->blocks.ends[FRONT]);
+            continue;
+        }
+        if (minds_groups || !trim->whole_blocks)
             trim_within(stream, block, trim);
-        struct stream_block *next = all_may_go ? next_block(block, BACK) : NULL;
-        if (!block->live_count || (all_may_go && !minds_groups))
-            free_block(stream, block);
+        struct stream_block *next = may_go ? next_block(block, BACK) : NULL;
+        follow_deletions(stream, block);
         block = next;
     }
     if (stream->length != old_length)

@@ -77,31 +77,73 @@ struct consumer *consumer_after(const struct group *group, const struct consumer
     return (struct consumer *)node_after(&group->consumers, (const struct avl_node *)previous);
 }
 
+static struct pending *in_group(const struct avl_node *node)
+{
+    return AVL_ITEM(node, struct pending, in_group);
+}
+
+static struct pending *seek_own(const struct consumer *consumer, stream_id id, enum end end)
+{
+    return AVL_ITEM(avl_seek(&consumer->pending, &id, consumer_order, end), struct pending,
+                    in_consumer);
+}
+
+/* The nearest towards `end` that is not abandoned. Past a long run it asks the consumers. */
+static struct pending *skip_abandoned(struct pending *pending, enum end end)
+{
+    for (size_t skipped = 0; pending && pending->consumer->has_departed; skipped++) {
+        const struct group *group = pending->consumer->group;
+        if (skipped < group->consumers.count) {
+            pending = in_group(avl_next(&pending->in_group, end));
+            continue;
+        }
+        struct pending *nearest = NULL;
+        for (const struct consumer *consumer = NULL;
+             (consumer = consumer_after(group, consumer));) {
+            struct pending *own = seek_own(consumer, pending->id, end);
+            if (own && (!nearest || (own->id < nearest->id) == (end == BACK)))
+                nearest = own;
+        }
+        return nearest;
+    }
+    return pending;
+}
+
 struct pending *pending_find(const struct group *group, stream_id id)
 {
-    return AVL_ITEM(avl_find(&group->pending, &id, group_order), struct pending, in_group);
+    struct pending *pending = in_group(avl_find(&group->pending, &id, group_order));
+    return pending && group->abandoned && pending->consumer->has_departed ? NULL : pending;
 }
 
 struct pending *pending_seek(const struct group *group, const struct consumer *consumer,
                              stream_id id)
 {
     if (consumer)
-        return AVL_ITEM(avl_seek(&consumer->pending, &id, consumer_order, BACK), struct pending,
-                        in_consumer);
-    return AVL_ITEM(avl_seek(&group->pending, &id, group_order, BACK), struct pending, in_group);
+        return seek_own(consumer, id, BACK);
+    return skip_abandoned(in_group(avl_seek(&group->pending, &id, group_order, BACK)), BACK);
 }
 
 struct pending *pending_after(const struct pending *previous, const struct consumer *consumer)
 {
     if (consumer)
         return AVL_ITEM(avl_next(&previous->in_consumer, BACK), struct pending, in_consumer);
-    return AVL_ITEM(avl_next(&previous->in_group, BACK), struct pending, in_group);
+    return skip_abandoned(in_group(avl_next(&previous->in_group, BACK)), BACK);
+}
+
+struct pending *pending_at_end(const struct group *group, enum end end)
+{
+    return skip_abandoned(in_group(group->pending.ends[end]), other_end(end));
 }
 
 struct pending *pending_younger(const struct group *group, const struct pending *previous)
 {
-    return AVL_ITEM(node_after(&group->pending_by_age, previous ? &previous->by_age : NULL),
-                    struct pending, by_age);
+    struct pending *pending;
+    do
+        previous = pending =
+            AVL_ITEM(node_after(&group->pending_by_age, previous ? &previous->by_age : NULL),
+                     struct pending, by_age);
+    while (pending && pending->consumer->has_departed);
+    return pending;
 }
 
 static void assign(struct group *group, struct pending *pending, struct delivery delivery)
@@ -119,21 +161,26 @@ static void assign(struct group *group, struct pending *pending, struct delivery
     avl_insert(&group->pending_by_age, &pending->by_age, &delivery.at, age_order);
 }
 
-static void add_pending(struct group *group, stream_id id, struct delivery delivery)
-{
-    struct pending *pending = mem_alloc(sizeof *pending);
-    pending->id = id;
-    pending->consumer = NULL;
-    avl_insert(&group->pending, &pending->in_group, &id, group_order);
-    assign(group, pending, delivery);
-}
-
 static void free_pending(struct group *group, struct pending *pending)
 {
     avl_remove(&group->pending, &pending->in_group);
     avl_remove(&group->pending_by_age, &pending->by_age);
     avl_remove(&pending->consumer->pending, &pending->in_consumer);
+    group->abandoned -= pending->consumer->has_departed;
     mem_free(pending);
+}
+
+static void add_pending(struct group *group, stream_id id, struct delivery delivery)
+{
+    struct pending *abandoned =
+        group->abandoned ? in_group(avl_find(&group->pending, &id, group_order)) : NULL;
+    if (abandoned)
+        free_pending(group, abandoned);
+    struct pending *pending = mem_alloc(sizeof *pending);
+    pending->id = id;
+    pending->consumer = NULL;
+    avl_insert(&group->pending, &pending->in_group, &id, group_order);
+    assign(group, pending, delivery);
 }
 
 void pending_add(struct key *key, struct group *group, stream_id id, struct delivery delivery)
@@ -156,11 +203,18 @@ void pending_remove(struct key *key, struct group *group, struct pending *pendin
     annotate(key);
 }
 
+static struct consumer *add_consumer(struct group *group, struct bytes name)
+{
+    struct consumer *consumer = add_named(&group->consumers, sizeof *consumer, name);
+    consumer->group = group;
+    return consumer;
+}
+
 struct consumer *consumer_greet(struct key *key, struct group *group, struct bytes name)
 {
     struct consumer *consumer = consumer_find(group, name);
     if (!consumer) {
-        consumer = add_named(&group->consumers, sizeof *consumer, name);
+        consumer = add_consumer(group, name);
         consumer->active_at = NEVER_ACTIVE;
         record_as(key, KEY_ANNOTATED, "xgroup-createconsumer");
     }
@@ -175,17 +229,51 @@ void consumer_note_active(struct key *key, struct consumer *consumer)
     annotate(key);
 }
 
-static void free_consumer(struct group *group, struct consumer *consumer)
+static void depart(struct group *group, struct consumer *consumer)
 {
-    while (consumer->pending.count)
-        free_pending(group, pending_seek(group, consumer, 0));
     avl_remove(&group->consumers, &consumer->named.node);
-    mem_free(consumer);
+    avl_append(&group->departed, &consumer->named.node);
+    consumer->has_departed = true;
+    group->abandoned += consumer->pending.count;
+}
+
+/* Frees the consumers that have departed, and then the group if it is destroyed. */
+static bool free_some(void *remains, struct graveyard *graveyard)
+{
+    (void)graveyard;
+    struct group *group = remains;
+    for (size_t i = 0; i < FREED_A_STEP; i++) {
+        struct consumer *consumer = (struct consumer *)group->departed.ends[FRONT];
+        if (consumer && consumer->pending.count) {
+            free_pending(group, seek_own(consumer, 0, BACK));
+        } else if (consumer) {
+            avl_remove(&group->departed, &consumer->named.node);
+            mem_free(consumer);
+        } else if (!group->is_destroyed) {
+            group->has_grave = false;
+            return true;
+        } else if (group->consumers.count) {
+            depart(group, consumer_after(group, NULL));
+        } else {
+            mem_free(group);
+            return true;
+        }
+    }
+    return false;
+}
+
+static void start_freeing(struct group *group, struct graveyard *graveyard)
+{
+    if (group->has_grave || free_some(group, graveyard))
+        return;
+    group->has_grave = true;
+    graveyard_add(graveyard, group, free_some);
 }
 
 void consumer_delete(struct key *key, struct group *group, struct consumer *consumer)
 {
-    free_consumer(group, consumer);
+    depart(group, consumer);
+    start_freeing(group, &key->db->store->graveyard);
     record(key, KEY_ANNOTATED);
 }
 
@@ -244,28 +332,11 @@ void group_create(struct key *key, struct bytes name, stream_id last_id, int64_t
     group_set_position(key, group, last_id, entries_read);
 }
 
-static bool free_some(void *remains, struct graveyard *graveyard)
-{
-    (void)graveyard;
-    struct group *group = remains;
-    for (size_t i = 0; i < FREED_A_STEP; i++) {
-        if (!group->consumers.count) {
-            mem_free(group);
-            return true;
-        }
-        if (group->pending.count)
-            free_pending(group, pending_seek(group, NULL, 0));
-        else
-            free_consumer(group, consumer_after(group, NULL));
-    }
-    return false;
-}
-
 static void release(struct stream *stream, struct group *group, struct graveyard *graveyard)
 {
     avl_remove(&stream->groups, &group->named.node);
-    if (!free_some(group, graveyard))
-        graveyard_add(graveyard, group, free_some);
+    group->is_destroyed = true;
+    start_freeing(group, graveyard);
 }
 
 void group_destroy(struct key *key, struct group *group)
@@ -303,7 +374,7 @@ static void clone_group(const struct group *group, struct group *copy)
     copy->last_id = group->last_id;
     copy->entries_read = group->entries_read;
     for (const struct consumer *consumer = NULL; (consumer = consumer_after(group, consumer));) {
-        struct consumer *twin = add_named(&copy->consumers, sizeof *twin, consumer->named.name);
+        struct consumer *twin = add_consumer(copy, consumer->named.name);
         twin->seen_at = consumer->seen_at;
         twin->active_at = consumer->active_at;
     }
@@ -326,6 +397,6 @@ size_t groups_memory(const struct stream *stream)
          sampled < SAMPLED_GROUPS && (group = group_after(stream, group)); sampled++)
         bytes += sizeof *group + group->named.name.len +
                  group->consumers.count * sizeof(struct consumer) +
-                 group->pending.count * sizeof(struct pending);
+                 group_pending_count(group) * sizeof(struct pending);
     return bytes * stream->groups.count / max_u64(sampled, 1);
 }

@@ -16,12 +16,19 @@ struct group {
     int64_t entries_read; /* up to last_id, or UNKNOWN_COUNT */
     stream_id last_id;    /* delivered */
     struct avl consumers, pending, pending_by_age;
+    /* Deleted consumers whose pending entries are still being freed. Those entries are abandoned:
+     * they are in the trees above, and the functions below pass over them. */
+    struct avl departed;
+    size_t abandoned;
+    bool is_destroyed, has_grave;
 };
 
 struct consumer {
     struct named named;
+    struct group *group;
     uint64_t seen_at, active_at; /* Unix ms of the last attempt, and of the last success */
     struct avl pending;
+    bool has_departed;
 };
 
 /* An entry that was delivered and not yet acknowledged. The stream may have lost it since. */
@@ -43,8 +50,15 @@ struct pending *pending_find(const struct group *group, stream_id id);
 struct pending *pending_seek(const struct group *group, const struct consumer *consumer,
                              stream_id id);
 struct pending *pending_after(const struct pending *previous, const struct consumer *consumer);
+/* The lowest ID of the group, or the highest. */
+struct pending *pending_at_end(const struct group *group, enum end end);
 /* From the longest idle. */
 struct pending *pending_younger(const struct group *group, const struct pending *previous);
+
+static inline size_t group_pending_count(const struct group *group)
+{
+    return group->pending.count - group->abandoned;
+}
 
 static inline uint64_t ms_since(uint64_t then, uint64_t now)
 {

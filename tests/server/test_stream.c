@@ -208,7 +208,83 @@ static void a_huge_stream_is_compact_and_is_freed_in_the_background(void **state
     }
 }
 
-SUITE(stream, cmocka_unit_test(random_changes_match_an_array),
-      SIM_TEST(ids_rise_whatever_the_clock_does), SIM_TEST(idle_times_decide_claims),
-      SIM_TEST(counters_stay_in_range), SIM_TEST(only_entries_spoil_a_watch),
+static void long_trims_count_exactly_and_free_in_the_background(void **state)
+{
+    enum { ENTRIES = 30000 };
+    struct sim *sim = *state;
+    struct key key = open_key(sim, BYTES("s"));
+    struct bytes words[] = {BYTES("f"), BYTES("v")};
+    size_t buried = 0;
+    for (size_t round = 0; round < 24; round++) {
+        while (stream_of(&key)->length < ENTRIES)
+            stream_append(&key, stream_of(&key)->last_id + 1, (struct field_words){words, 2});
+        const struct stream *stream = stream_of(&key);
+        for (size_t i = 0; i < 300; i++)
+            stream_delete(&key, &(stream_id){stream->last_id - chance_below(&sim->chance, ENTRIES)},
+                          1);
+        stream_id middle = stream->last_id - chance_below(&sim->chance, ENTRIES);
+        size_t length = stream->length, kept = round ? chance_below(&sim->chance, length) : 0;
+        size_t limit = round % 3 == 2 ? chance_below(&sim->chance, length) : UINT64_MAX;
+        size_t removed =
+            stream_trim(&key, &(struct stream_trim){round % 2 ? middle : 0,
+                                                    round % 2 ? UINT64_MAX : kept, limit});
+
+        size_t left = 0;
+        for (struct stream_cursor at = stream_seek(stream, 0, BACK); at.block; left++)
+            stream_advance(&at, BACK);
+        assert_true(left == stream->length && left + removed == length && removed <= limit);
+        if (limit - removed >= 100)
+            assert_true(round % 2 ? stream_end_id(stream, FRONT) - middle < 5 : left == kept);
+        buried += sim->engine->store.graveyard.count;
+        sim_advance_to(sim, sim_now(sim) + 1);
+        key = open_key(sim, BYTES("s"));
+    }
+    assert_true(buried > 10);
+}
+
+/* One twin's graveyard is emptied after each request, and the other's hardly at all. */
+static void a_deleted_consumer_is_gone_before_it_is_freed(void **state)
+{
+    (void)state;
+    static const char *const requests[] = {
+        "XGROUP DELCONSUMER s g a\nXPENDING s g",
+        "XGROUP DELCONSUMER s g b\nXINFO GROUPS s",
+        "XPENDING s g %zu + 5",
+        "XACK s g %zu",
+        "XCLAIM s g b 0 %zu FORCE JUSTID",
+        "XCLAIM s g c 0 %zu JUSTID",
+        "XAUTOCLAIM s g c 0 %zu COUNT 2 JUSTID",
+        "XREADGROUP GROUP g c COUNT 2 CLAIM 0 STREAMS s >",
+        "XINFO STREAM s FULL COUNT 3",
+        "COPY s t REPLACE\nXPENDING t g",
+        "XGROUP SETID s g %zu\nXREADGROUP GROUP g a COUNT 1500 STREAMS s >",
+    };
+    struct sim *twins[] = {sim_new(1), sim_new(1)};
+    for (size_t i = 0; i < 2; i++) {
+        for (size_t id = 1; id <= 2000; id++)
+            sim_run(twins[i], "XADD s %zu f v", id);
+        sim_run(twins[i], "XGROUP CREATE s g 0\nXREADGROUP GROUP g a STREAMS s >");
+    }
+    size_t met_abandoned = 0;
+    for (size_t step = 0; step < 400; step++) {
+        const char *request = requests[chance_below(&twins[0]->chance, COUNT_OF(requests))];
+        size_t id = chance_below(&twins[0]->chance, 2000);
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+        assert_string_equal(sim_run(twins[0], request, id), sim_run(twins[1], request, id));
+        sim_advance_to(twins[0], SIM_START_MS);
+        if (step % 8 == 0)
+            graveyard_step(&twins[1]->engine->store.graveyard);
+        struct key key = open_key(twins[1], BYTES("s"));
+        met_abandoned += group_find(stream_of(&key), BYTES("g"))->abandoned > 0;
+    }
+    assert_true(met_abandoned > 100);
+    sim_free(twins[0]);
+    sim_free(twins[1]);
+}
+
+SUITE(stream, SIM_TEST(long_trims_count_exactly_and_free_in_the_background),
+      cmocka_unit_test(a_deleted_consumer_is_gone_before_it_is_freed),
+      cmocka_unit_test(random_changes_match_an_array), SIM_TEST(ids_rise_whatever_the_clock_does),
+      SIM_TEST(idle_times_decide_claims), SIM_TEST(counters_stay_in_range),
+      SIM_TEST(only_entries_spoil_a_watch),
       SIM_TEST(a_huge_stream_is_compact_and_is_freed_in_the_background))
