@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from hashlib import sha1
 
 from figures import Figure, require_command
-from process import Load, Rig, start_server
+from process import Load, Rig, Sizes, start_server
 
 RUN_MS = 500
 LARGE_VALUES_BYTES = 256_000_000
@@ -80,11 +80,17 @@ class Memory:
     times: float
     per_command: int = 1  # entries that one command of `fill` makes
     has_name: bool = True
+    has_value: bool = True
+    sizes: tuple[int, int] | None = None  # of a name and a value, in place of the usual
 
     def figures(self) -> list[Figure]:
         return [Figure(f"Resident bytes beyond name and value: {self.subject}", self.times)]
 
     def measure(self, rig: Rig) -> list[float]:
+        if self.sizes:
+            entries = min(rig.sizes.entries, LARGE_VALUES_BYTES // sum(self.sizes))
+            rig = replace(rig, sizes=Sizes(entries, *self.sizes))
+        own_bytes = rig.sizes.name * self.has_name + rig.sizes.value * self.has_value
         overheads = []
         with start_server(rig) as server:
             empty = server.resident_bytes()
@@ -97,5 +103,5 @@ class Memory:
                 sent = commands
                 time.sleep(MEMORY_SETTLE_SECONDS)
                 each = (server.resident_bytes() - empty) / (sent * self.per_command)
-                overheads.append(each - rig.sizes.name * self.has_name - rig.sizes.value)
+                overheads.append(each - own_bytes)
         return [statistics.mean(overheads)]

@@ -31,6 +31,7 @@ static const char usage[] =
     "  {key} {other}    two names for the entry\n"
     "  {any}            the {key} of a random entry\n"
     "  {hash} {field}   the entry's place in hashes of 10; a further {field} is the next one\n"
+    "  {number}         an integer of 9 digits for the entry\n"
     "  {value}          a value\n"
     "  {ttl} {seconds}  1 to 2 hours, in ms or in seconds\n"
     "  {cursor}         a random scan cursor";

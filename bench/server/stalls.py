@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -30,7 +31,7 @@ class Probe:
         self.client = server.connect()
         self.client.exchange(PING)
         self.worst_ms = 0.0
-        self.sent = {PING: 0, STATS: 0}
+        self.sent: Counter[bytes] = Counter()
 
     def ask(self, request: bytes) -> Reply:
         time.sleep(PROBE_GAP_SECONDS)

@@ -7,7 +7,7 @@
 
 enum { FIELDS_PER_HASH = 10, HOUR_SECONDS = 3600, HOUR_MS = 3600000 };
 
-enum source { ENTRY, ANY_ENTRY, HASH, FIELD, TTL_MS, TTL_SECONDS, CURSOR };
+enum source { ENTRY, ANY_ENTRY, HASH, FIELD, TTL_MS, TTL_SECONDS, CURSOR, NUMBER };
 
 /* A name is its prefix and a zero-padded number. Anything else has exactly `digits` digits. */
 static const struct placeholder {
@@ -20,6 +20,7 @@ static const struct placeholder {
     {"{any}", ANY_ENTRY, .prefix = 'k'},     {"{hash}", HASH, .prefix = 'h'},
     {"{field}", FIELD, .prefix = 'f'},       {"{ttl}", TTL_MS, .digits = 7},
     {"{seconds}", TTL_SECONDS, .digits = 4}, {"{cursor}", CURSOR, .digits = 19},
+    {"{number}", NUMBER, .digits = 9},
 };
 
 struct slot {
@@ -135,6 +136,9 @@ void template_fill(struct command_template *command, char *copy, uint64_t entry)
             break;
         case TTL_SECONDS:
             number = HOUR_SECONDS + random_below(&command->random, HOUR_SECONDS);
+            break;
+        case NUMBER:
+            number = 100000000 + entry % 900000000;
             break;
         case CURSOR:
             number = cursor_unit + random_below(&command->random, 8 * cursor_unit);

@@ -4,6 +4,7 @@ from costs import Command, Memory
 from figures import Workload
 from lateness import DeadKeys, Lag, RouteLag
 from process import Load
+from reclaiming import Churn, HugeValue, Survivors
 from stalls import Burst, Flush, Noise, Resize
 
 KEYS = Load("SET {key} {value} PX {ttl}", "+OK")
@@ -124,6 +125,66 @@ MEMORY: list[Workload] = [
     Memory("memory-big-list", BIG_LIST, "element, one list", 1, has_name=False),
     Memory("memory-streams", STREAMS, "entry, streams of 10", 1, has_name=False),
     Memory("memory-big-stream", BIG_STREAM, "entry, one stream", 1, has_name=False),
+    Memory("memory-sets", SETS, "member, sets of 10", 1, has_value=False),
+    Memory("memory-big-set", BIG_SET, "member, one set", 1, has_value=False),
+    Memory("memory-big-zset", BIG_ZSET, "member, one sorted set", 1, has_value=False),
+    *(
+        Memory(name, Load(f"SADD {key} {{number}}", ":1"), subject, 1, 1, False, False)
+        for name, key, subject in (
+            ("memory-integers", "{hash}", "all of a 9-digit integer, sets of 10"),
+            ("memory-big-integers", "big", "all of a 9-digit integer, one set"),
+        )
+    ),
+]
+
+# The mean sizes of a name and a value in some of Twitter's cache clusters, by number, from
+# https://github.com/twitter/cache-trace (Yang, Yue and Rashmi, OSDI 2020; CC BY 4.0).
+CLUSTER_SIZES = {
+    21: (25, 1),
+    18: (18, 37),
+    27: (66, 8),
+    19: (42, 101),
+    52: (20, 273),
+    29: (36, 799),
+    7: (17, 1936),
+    13: (44, 4266),
+    37: (72, 20134),
+}
+SIZES: list[Workload] = [
+    Memory(f"cluster-{number}", KEYS, f"key with TTL, {name} + {value:,} B", 1, sizes=(name, value))
+    for number, (name, value) in CLUSTER_SIZES.items()
+]
+
+HUGE_STRING = (Load("SETRANGE big 500000000 x", ":"),)
+PENDING = (
+    BIG_STREAM,
+    Load("XGROUP CREATE big g 0", "+OK"),
+    Load("XREADGROUP GROUP g c COUNT 1 STREAMS big >", "*1"),
+)
+HUGE_VALUES = {
+    "string": HUGE_STRING,
+    "hash": (BIG_HASH,),
+    "set": (BIG_SET,),
+    "zset": (BIG_ZSET,),
+    "list": (BIG_LIST,),
+    "stream": PENDING,
+}
+ENDINGS = ("DEL big", "SET big small", "PEXPIRE big 1", "FLUSHALL")
+RECLAIMING: list[Workload] = [
+    Survivors("survivors-keys", "keys", KEYS, "PEXPIREAT {key} {deadline}"),
+    Survivors(
+        "survivors-fields",
+        "fields of one hash",
+        BIG_HASH,
+        "HPEXPIREAT big {deadline} FIELDS 1 {key}",
+    ),
+    Churn("churn"),
+    *(HugeValue(f"huge-{kind}", kind, fill, ENDINGS) for kind, fill in HUGE_VALUES.items()),
+    HugeValue("huge-ltrim", "list", (BIG_LIST,), ("LTRIM big {half} -1",)),
+    HugeValue("huge-xtrim", "stream", (BIG_STREAM,), ("XTRIM big MAXLEN {half}",)),
+    HugeValue(
+        "huge-group", "group", PENDING, ("XGROUP DELCONSUMER big g c", "XGROUP DESTROY big g")
+    ),
 ]
 
 # Judged one by one, and by their geometric mean.
@@ -361,6 +422,8 @@ GROUPS: dict[str, list[Workload]] = {
     "stalls": [*STALLS, NOISE],
     "commands": COMMANDS,
     "memory": MEMORY,
+    "sizes": SIZES,
+    "reclaim": RECLAIMING,
     "breadth": SMALL_VALUES + LARGE_VALUES,
 }
 DEFAULT_GROUPS = ["lag", "stalls", "commands", "memory"]
