@@ -134,8 +134,14 @@ static eItem item_at(const struct ref *ref, size_t rank)
     }
     if (ref->kind == CROWD)
         return eb_crowd_at(ref, rank);
-    const struct slot *slot = ref->slots;
-    for (size_t left = rank + 1; left; slot++)
+    if (!slot_is_hole(&ref->slots[rank]))
+        return slot_item(&ref->slots[rank]);
+    /* There are as many holes below the count as items beyond it: the nth stands for the nth. */
+    size_t left = 1;
+    for (size_t i = 0; i < rank; i++)
+        left += slot_is_hole(&ref->slots[i]);
+    const struct slot *slot = ref->slots + ref->count;
+    for (; left; slot++)
         left -= !slot_is_hole(slot);
     return slot_item(slot - 1);
 }

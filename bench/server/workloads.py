@@ -1,5 +1,6 @@
 """Every workload, as data. load.c lists the placeholders that a template may use."""
 
+from capped import Evicting, Squeeze
 from costs import Command, Memory
 from figures import Workload
 from lateness import DeadKeys, Lag, RouteLag
@@ -417,6 +418,14 @@ LARGE_VALUES: list[Workload] = [
     Command("bitop-100k", PLAIN_KEYS, "BITOP AND out {key} {any}", ":", value_size=100_000),
 ]
 
+EVICTION: list[Workload] = [
+    Evicting("evict-lru", "allkeys-lru", KEYS),
+    Evicting("evict-lfu", "allkeys-lfu", KEYS),
+    Evicting("evict-ttl", "volatile-ttl", KEYS),
+    Evicting("evict-few-timed", "volatile-lru", KEYS, lasting=PLAIN_KEYS),
+    Squeeze("squeeze", KEYS),
+]
+
 GROUPS: dict[str, list[Workload]] = {
     "lag": LAG,
     "stalls": [*STALLS, NOISE],
@@ -424,6 +433,7 @@ GROUPS: dict[str, list[Workload]] = {
     "memory": MEMORY,
     "sizes": SIZES,
     "reclaim": RECLAIMING,
+    "eviction": EVICTION,
     "breadth": SMALL_VALUES + LARGE_VALUES,
 }
 DEFAULT_GROUPS = ["lag", "stalls", "commands", "memory"]

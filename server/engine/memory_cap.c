@@ -78,9 +78,9 @@ void memory_cap_configure(struct engine *engine)
     eviction_set_rules(&engine->cap.eviction,
                        (struct eviction_rules){policy->order, policy->only_timed,
                                                (size_t)settings->maxmemory_samples});
-    if (settings->maxmemory)
-        engine->cap.has_work = true;
-    else
+    engine->cap.allowance = 0;
+    engine->cap.has_work = true;
+    if (!settings->maxmemory)
         note_within(engine);
 }
 

@@ -122,8 +122,15 @@ static void draw_from_index(struct sampling *sampling, ebuckets *index, size_t c
         ebWalk(index, EB_MAX_EXPIRE, consider_item, sampling);
         return;
     }
-    while (count--)
-        consider(ebRandom(index, chance_next(sampling->db->store->chance)), sampling);
+    struct entry *drawn[TABLE_BATCH];
+    for (size_t batch; (batch = min_u64(count, TABLE_BATCH)); count -= batch) {
+        for (size_t i = 0; i < batch; i++) {
+            drawn[i] = ebRandom(index, chance_next(sampling->db->store->chance));
+            __builtin_prefetch(drawn[i]);
+        }
+        for (size_t i = 0; i < batch; i++)
+            consider(drawn[i], sampling);
+    }
 }
 
 /* Returns how many keys it draws on. */

@@ -1,0 +1,47 @@
+"""maxmemory in the real program, with its real allocator."""
+
+import pytest
+import redis
+
+from tests.support.server import wait_until
+
+VALUE = b"v" * 1000
+
+
+def fill(client, prefix, count, **options):
+    for first in range(0, count, 100):
+        pipeline = client.pipeline(transaction=False)
+        for number in range(first, first + 100):
+            pipeline.set(f"{prefix}{number}", VALUE, **options)
+        pipeline.execute()
+
+
+def test_a_cache_stays_just_under_its_cap_and_announces_each_eviction(start):
+    server = start("--maxmemory-policy", "allkeys-lru", "--notify-keyspace-events", "Ee")
+    client, listener = server.client(), server.connect()
+    listener.call("SUBSCRIBE", "__keyevent@0__:evicted")
+    cap = client.info()["used_memory"] + 3_000_000
+    client.config_set("maxmemory", cap)
+    fill(client, "k", 6000)
+    info = client.info()
+    assert cap - 500_000 < info["used_memory"] < cap + 100_000
+    assert info["evicted_keys"] + info["db0"]["keys"] == 6000
+    announced = {listener.read().plain()[2] for _ in range(info["evicted_keys"])}
+    assert len(announced) == info["evicted_keys"]
+    assert client.exists(*announced) == 0
+    assert client.exists(*[f"k{number}" for number in range(5500, 6000)]) == 500
+
+
+def test_a_volatile_policy_says_when_no_key_has_a_ttl(start):
+    server = start("--maxmemory-policy", "volatile-lfu")
+    client = server.client()
+    fill(client, "plain", 100)
+    fill(client, "timed", 3000, ex=1000)
+    client.config_set("maxmemory", 1)
+    wait_until(lambda: client.dbsize() == 100)
+    for _ in range(2):
+        with pytest.raises(redis.ResponseError, match="No key with a TTL is left for volatile-lfu"):
+            client.set("k", "v")
+    assert server.log.read_text().count("no key with a TTL to evict") == 1
+    client.config_set("maxmemory", 0)
+    assert client.set("k", "v")
