@@ -109,6 +109,17 @@ static enum status offer_to_host(struct call *call, const struct settings *setti
     return status;
 }
 
+static enum status switch_log(struct call *call, bool on)
+{
+    struct buffer cause = {0};
+    enum status status =
+        on == call->engine->settings.appendonly || log_switch(call->engine, on, &cause)
+            ? OK
+            : refuse(call, BYTES("appendonly"), buffer_bytes(&cause));
+    buffer_free(&cause);
+    return status;
+}
+
 static enum status set(struct call *call)
 {
     if (call->argc % 2)
@@ -119,7 +130,9 @@ static enum status set(struct call *call)
     struct settings settings = before;
     for (size_t i = 2; i < call->argc; i += 2)
         TRY(change(call, &call->argv[i], &settings));
+    settings_settle(&settings);
     TRY(offer_to_host(call, &settings));
+    TRY(switch_log(call, settings.appendonly));
     call->engine->settings = settings;
     memory_cap_configure(call->engine);
     engine_log_inert(call->engine, &before);

@@ -33,10 +33,13 @@ static enum status debug(struct call *call)
     if (call->argc == 3 && bytes_is(call->argv[1], "set-active-expire"))
         return set_active_expire(call, call->argv[2]);
     if (call->argc == 2 && bytes_is(call->argv[1], "reload"))
-        return snapshot_reload(call);
+        return snapshot_reload(call, SNAPSHOT_FILE);
+    if (call->argc == 2 && bytes_is(call->argv[1], "loadaof"))
+        return snapshot_reload(call, LOG_FILE);
     if (call->argc != 2 || !bytes_is(call->argv[1], "help"))
         return refuse_subcommand_use(call);
-    write_array(call->out, 3);
+    write_array(call->out, 4);
+    write_status(call->out, "DEBUG LOADAOF: Load the log in place of all the data");
     write_status(call->out, "DEBUG RELOAD: Save a snapshot, and load it in place of all the data");
     write_status(call->out, "DEBUG SLEEP seconds: Stop the whole server for a while");
     return reply_status(call, "DEBUG SET-ACTIVE-EXPIRE 0|1: With 0, remove what is dead only when "

@@ -122,20 +122,44 @@ static void memory_section(struct report *report)
     put(report, "lazyfree_pending_objects", report->engine->store.graveyard.count);
 }
 
+static void put_log(struct report *report)
+{
+    const struct engine *engine = report->engine;
+    const struct log *log = &engine->log;
+    const struct log_rewrite *rewrite = &engine->rewrite;
+    bool waits = rewrite->scheduled || log->state == LOG_DETACHED;
+    put(report, "aof_enabled", engine->settings.appendonly);
+    put(report, "aof_rewrite_in_progress",
+        rewrite->in_progress || (waits && !engine->saving.in_progress));
+    put(report, "aof_rewrite_scheduled", waits && engine->saving.in_progress);
+    buffer_printf(&report->text, "aof_last_rewrite_time_sec:%" PRId64 "\r\n",
+                  rewrite->last_seconds);
+    put_text(report, "aof_last_bgrewrite_status", rewrite->failures ? "err" : "ok");
+    put(report, "aof_rewrites", rewrite->count);
+    put_text(report, "aof_last_write_status", log->fault ? "err" : "ok");
+    if (!log->state)
+        return;
+    put(report, "aof_current_size", rewrite_log_size(engine));
+    put(report, "aof_base_size", rewrite->base_size);
+    put(report, "aof_buffer_length", log->pending.buffer.len);
+    put(report, "aof_pending_bio_fsync", log->is_syncing);
+}
+
 static void persistence_section(struct report *report)
 {
     const struct engine *engine = report->engine;
     const struct saving *saving = &engine->saving;
-    const struct file_reader *reader = &engine->loading.reader;
+    const struct loading *loading = &engine->loading;
     put(report, "loading", engine->loading.in_progress);
     if (engine->loading.in_progress) {
         put(report, "loading_start_time", engine->loading.started_us / US_PER_SECOND);
-        put(report, "loading_total_bytes", reader->contents.len);
-        put(report, "loading_loaded_bytes", reader->offset);
-        put_ratio(report, "loading_loaded_perc", 100 * reader->offset, reader->contents.len);
+        size_t done = file_loader_bytes_done(&loading->loader);
+        put(report, "loading_total_bytes", loading->total_bytes);
+        put(report, "loading_loaded_bytes", done);
+        put_ratio(report, "loading_loaded_perc", 100 * done, loading->total_bytes);
     }
     put(report, "rdb_changes_since_last_save", saving_unsaved_changes(engine));
-    put(report, "rdb_bgsave_in_progress", saving->in_progress);
+    put(report, "rdb_bgsave_in_progress", saving->in_progress || saving->scheduled);
     put(report, "rdb_last_save_time", saving->saved_us / US_PER_SECOND);
     put_text(report, "rdb_last_bgsave_status", saving->failed ? "err" : "ok");
     int64_t seconds = (int64_t)(engine_elapsed_us(engine, saving->started_us) / US_PER_SECOND);
@@ -144,10 +168,9 @@ static void persistence_section(struct report *report)
                   "\r\n",
                   saving->last_seconds, saving->in_progress ? seconds : -1);
     put(report, "rdb_saves", saving->saves);
-    put(report, "rdb_last_load_keys_expired", reader->keys_expired);
-    put(report, "rdb_last_load_keys_loaded", reader->keys_loaded);
-    put(report, "aof_enabled", 0);
-    put(report, "aof_rewrite_in_progress", 0);
+    put(report, "rdb_last_load_keys_expired", loading->keys_expired);
+    put(report, "rdb_last_load_keys_loaded", loading->keys_loaded);
+    put_log(report);
 }
 
 static void stats_section(struct report *report)

@@ -32,7 +32,7 @@ static enum status shutdown_server(struct call *call)
     if (call->engine->busy_client && !no_save)
         return ERR_BUSY;
     if (!saving_shut_down(call->engine, save || (!no_save && call->engine->settings.save.count),
-                          force))
+                          force || no_save))
         return fail(call, "ERR Errors trying to SHUTDOWN. Check logs.");
     return REPLIED;
 }

@@ -3,4 +3,4 @@
 #include "engine/call.h"
 
 /* DEBUG RELOAD. */
-enum status snapshot_reload(struct call *call);
+enum status snapshot_reload(struct call *call, enum file_role source);

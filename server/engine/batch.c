@@ -167,6 +167,7 @@ void batch_serve_others(struct engine *engine, bool answer)
     engine->busy_client = client;
     client_hold(client, HELD_BUSY);
 
+    log_flush(engine);
     engine->host->exchange(engine->host);
     for (int i = 0; answer && i < BUSY_BATCHES && batch_run(engine, SLICE_US); i++)
         continue;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/blocking.h"
+#include "engine/log.h"
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
 #include "engine/transaction.h"
@@ -55,6 +56,7 @@ struct client {
      * server's state, and the first error, which means that the data has diverged, is kept. */
     bool is_replaying;
     struct buffer replay_fault;
+    struct log_stake stake;
     unsigned holds;
     enum reply_mode replies;
     TAILQ_ENTRY(client) runnable_link, pending_link, monitor_link, link;

@@ -141,12 +141,15 @@ static size_t begin_request(struct client *client)
 static void end_request(struct client *client, size_t reply_start)
 {
     struct engine *engine = client->engine;
-    if (engine->journal.unit.count && !engine->busy_client)
-        journal_end_unit(engine);
     if (client->is_replaying)
         store_ignore_deadlines(&engine->store, false);
     if (client->replies != REPLIES_ON)
         client->output.buffer.len = reply_start;
+    if (engine->journal.unit.count && !engine->busy_client) {
+        if (engine->journal.unit.has_request && !client->is_replaying)
+            log_note_writer(client, reply_start);
+        journal_end_unit(engine);
+    }
     struct buffer *pushes = &engine->caller_pushes.buffer;
     if (pushes->len) {
         buffer_append(&client->output.buffer, buffer_bytes(pushes));

@@ -19,6 +19,9 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
     struct engine *engine = mem_zalloc(sizeof *engine);
     engine->host = host;
     engine->settings = *settings;
+    settings_settle(&engine->settings);
+    log_init(&engine->log);
+    engine->rewrite.last_seconds = -1;
     name_run(engine, seed);
     chance_init(&engine->chance, seed);
     store_init(&engine->store, (size_t)settings->databases, &engine->chance);
@@ -42,6 +45,8 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
 void engine_free(struct engine *engine)
 {
     saving_cancel(engine);
+    rewrite_cancel(engine);
+    log_free(engine);
     loading_free(engine);
     if (engine->scripts)
         engine->free_scripts(engine->scripts);

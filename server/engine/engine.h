@@ -7,6 +7,8 @@
 #include "engine/host.h"
 #include "engine/journal.h"
 #include "engine/loading.h"
+#include "engine/log.h"
+#include "engine/log_rewrite.h"
 #include "engine/memory_cap.h"
 #include "engine/meter.h"
 #include "engine/pause.h"
@@ -51,6 +53,8 @@ struct engine {
     struct pause pause;
     struct chance chance;
     struct journal journal;
+    struct log log;
+    struct log_rewrite rewrite;
     struct loading loading;
     struct saving saving;
     struct defrag defrag;

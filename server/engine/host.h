@@ -16,22 +16,54 @@ struct disk;
 struct settings;
 struct store;
 
-/* Replaces the file with a snapshot, durably, and whole or not at all. */
-typedef bool disk_saver(struct disk *disk, const char *name, struct store *store,
-                        struct buffer *error);
+static inline const char *failure_of(int code)
+{
+    return code ? strerror(code) : NULL;
+}
 
-/* The files in `dir`. What returns false for failure appends the cause to `error`. */
+/* What a snapshot is called until it is whole. */
+#define SAVING_SUFFIX ".saving"
+#define KEEP_SIZE UINT64_MAX
+
+/* Replaces the file with a snapshot, durably, and whole or not at all. */
+typedef int disk_saver(struct disk *disk, const char *name, struct store *store);
+typedef void name_visitor(const char *name, void *context);
+
+/* The files are synced in order, and then the names in `dir`. */
+struct sync_list {
+    int files[2];
+    size_t count;
+    bool with_folder;
+};
+
+/* The files in `dir`. What returns an int gives 0 or an errno. */
 struct disk {
     bool (*has)(struct disk *disk, const char *name);
-    bool (*open)(struct disk *disk, const char *name, struct bytes *contents, struct buffer *error);
+    /* The visitor may remove what it is shown. */
+    int (*list)(struct disk *disk, const char *folder, name_visitor *visit, void *context);
+    int (*open)(struct disk *disk, const char *name, struct bytes *contents);
     void (*close)(struct disk *disk, struct bytes contents);
-    /* Takes the sole right to save here, for good, unless the file is one that was never opened. */
+    void (*remove)(struct disk *disk, const char *name);
+    /* Takes the sole right to write here, for good. Fails, appending the cause to `error`, if
+     * another server has it, or if `name` is given and that file is not the one last opened. */
     bool (*claim)(struct disk *disk, const char *name, struct buffer *error);
+
     disk_saver *save;
-    /* Saves the store as it is now, in the background. Unless that is cancelled, the host ends it
-     * with saving_report. */
+    /* Saves the store as it is now, in the background, one at a time. Unless that is cancelled,
+     * the host ends it with saving_report. */
     disk_saver *start_saving;
     void (*cancel_saving)(struct disk *disk);
+
+    /* Opens or creates a file for writing, and cuts it to `size` unless that is KEEP_SIZE. */
+    int (*open_log)(struct disk *disk, const char *name, uint64_t size, int *file);
+    /* Takes space for these offsets, and leaves the file's size alone. */
+    int (*reserve)(struct disk *disk, int file, uint64_t from, uint64_t to);
+    /* A failure may leave a part written. */
+    int (*write)(struct disk *disk, int file, uint64_t offset, struct bytes data);
+    int (*sync)(struct disk *disk, struct sync_list list);
+    /* One at a time. The host ends it with log_report_sync. */
+    void (*start_syncing)(struct disk *disk, struct sync_list list);
+    void (*release)(struct disk *disk, int file);
 };
 
 enum { SETTINGS_FILE_MAX = 16 << 20 };

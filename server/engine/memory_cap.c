@@ -39,7 +39,7 @@ static const struct policy {
 
 size_t memory_cap_uncounted(const struct engine *engine)
 {
-    return engine->journal.unit.commands.buffer.capacity;
+    return engine->journal.unit.commands.buffer.capacity + engine->log.pending.buffer.capacity;
 }
 
 static size_t counted_bytes(const struct engine *engine)

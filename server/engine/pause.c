@@ -20,6 +20,8 @@ void pause_end(struct engine *engine)
 
 bool pause_holds(const struct call *call)
 {
+    if (call->client->is_replaying && call->engine->loading.in_progress)
+        return false;
     unsigned flags = call_flags(call);
     return call->engine->pause.scope == PAUSE_ALL || flags & (CMD_WRITE | CMD_MAY_WRITE);
 }

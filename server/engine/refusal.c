@@ -58,6 +58,23 @@ static RARE enum status check_unsaved_write(struct call *call)
                       "(stop-writes-on-bgsave-error). The server's log has the cause.");
 }
 
+/* A transaction that has been admitted runs whole, and so does a script that has written. */
+static enum status check_room_in_log(struct call *call)
+{
+    struct engine *engine = call->engine;
+    size_t size = call->size + call->client->transaction.queue.buffer.len;
+    if (!call->may_block) {
+        if (call->client == engine->caller || engine->journal.unit.has_request)
+            return OK;
+        for (size_t i = 0; i < call->argc; i++)
+            size += call->argv[i].len;
+    }
+    const char *fault = size < engine->log.room ? NULL : log_admit(engine, size);
+    return fault ? fail(call, "MISCONF Writes are refused until the log can be written again: %s",
+                        fault)
+                 : OK;
+}
+
 enum status refusal_check(struct call *call)
 {
     const struct command *command = call->command;
@@ -93,5 +110,7 @@ enum status refusal_check(struct call *call)
         return OK;
     if (call->engine->loading.in_progress && !(command->flags & CMD_LOADING))
         return ERR_LOADING;
+    if (call->engine->log.state && call_flags(call) & CMD_WRITE)
+        TRY(check_room_in_log(call));
     return call->engine->saving.failed ? check_unsaved_write(call) : OK;
 }

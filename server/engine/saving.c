@@ -26,27 +26,27 @@ static void note_success(struct engine *engine, uint64_t changes)
     engine_log(engine, LOG_NOTICE, "Saved %s", engine->settings.dbfilename);
 }
 
-/* Frees `cause`. */
-static void note_failure(struct engine *engine, struct buffer *cause, struct buffer *error)
+static void note_failure(struct engine *engine, const char *cause, struct buffer *error)
 {
-    engine_log(engine, LOG_WARNING, "Cannot save '%s/%s': %.*s", engine->settings.dir,
-               engine->settings.dbfilename, (int)cause->len, cause->data);
+    engine_log(engine, LOG_WARNING, "Cannot save '%s/%s': %s", engine->settings.dir,
+               engine->settings.dbfilename, cause);
     if (error)
-        buffer_append(error, buffer_bytes(cause));
-    buffer_free(cause);
+        buffer_append(error, bytes_of(cause));
 }
 
 static bool attempt(struct engine *engine, disk_saver *save, struct buffer *error)
 {
     struct disk *disk = engine->host->disk;
     const char *name = engine->settings.dbfilename;
-    struct buffer cause = {0};
-    if (engine->loading.in_progress || engine->loading.fault.len)
-        buffer_printf(&cause, "it has not been loaded in full");
-    else if (disk->claim(disk, name, &cause) && save(disk, name, &engine->store, &cause))
-        return true;
-    note_failure(engine, &cause, error);
-    return false;
+    struct buffer unclaimed = {0};
+    const char *cause = engine->loading.in_progress ? "it has not been loaded in full"
+                        : disk->claim(disk, name, &unclaimed)
+                            ? failure_of(save(disk, name, &engine->store))
+                            : unclaimed.data;
+    if (cause)
+        note_failure(engine, cause, error);
+    buffer_free(&unclaimed);
+    return !cause;
 }
 
 bool saving_save(struct engine *engine, struct buffer *error)
@@ -77,14 +77,17 @@ void saving_cancel(struct engine *engine)
         engine_log(engine, LOG_NOTICE, "Abandoned the save in the background");
     }
     saving->in_progress = saving->has_ended = false;
-    buffer_free(&saving->failure);
 }
 
 void saving_report(struct engine *engine, const char *failure)
 {
-    engine->saving.has_ended = true;
-    if (failure)
-        buffer_append(&engine->saving.failure, bytes_of(failure));
+    if (engine->rewrite.in_progress) {
+        engine->rewrite.has_ended = true;
+        engine->rewrite.failure = failure;
+    } else {
+        engine->saving.has_ended = true;
+        engine->saving.failure = failure;
+    }
 }
 
 static void finish(struct engine *engine)
@@ -92,33 +95,34 @@ static void finish(struct engine *engine)
     struct saving *saving = &engine->saving;
     saving->in_progress = saving->has_ended = false;
     saving->last_seconds = (int64_t)(engine_elapsed_us(engine, saving->started_us) / US_PER_SECOND);
-    saving->failed = saving->failure.len;
+    saving->failed = saving->failure;
     if (saving->failed)
-        note_failure(engine, &saving->failure, NULL);
+        note_failure(engine, saving->failure, NULL);
     else
         note_success(engine, saving->changes_at_start);
 }
 
 bool saving_shut_down(struct engine *engine, bool saves, bool forced)
 {
-    /* Until it is loaded the file is all the data, and nothing has been written. */
-    if (saves && !engine->loading.in_progress && !saving_save(engine, NULL) && !forced) {
+    engine->script_abandoned = engine->busy_client;
+    /* Until they are loaded the files are all the data, and nothing has been written. */
+    bool is_saved = !saves || engine->loading.in_progress || saving_save(engine, NULL);
+    saving_cancel(engine);
+    if (!(log_finish(engine) && is_saved) && !forced) {
         engine_log(engine, LOG_WARNING, "Not shutting down, as data would be lost");
         return false;
     }
-    saving_cancel(engine);
     engine->shutting_down = true;
-    engine->script_abandoned = engine->busy_client;
     return true;
 }
 
 void saving_request_stop(struct engine *engine)
 {
-    /* With nothing to save, a script may be cut short. */
-    if (engine->settings.save.count || engine->journal.wanted)
-        engine->saving.stop_requested = true;
+    /* The log has whole units only, so with nothing else to save a script may be cut short. */
+    if (engine->busy_client && !engine->settings.save.count && !engine->log.lacks_base)
+        saving_shut_down(engine, false, true);
     else
-        engine->shutting_down = true;
+        engine->saving.stop_requested = true;
 }
 
 static uint64_t next_start_us(const struct engine *engine)
@@ -142,7 +146,7 @@ uint64_t saving_due_us(const struct engine *engine)
     const struct saving *saving = &engine->saving;
     if (saving->has_ended || saving->stop_requested)
         return 0;
-    return saving->in_progress ? UINT64_MAX : next_start_us(engine);
+    return saving->in_progress || engine->rewrite.in_progress ? UINT64_MAX : next_start_us(engine);
 }
 
 void saving_turn(struct engine *engine)

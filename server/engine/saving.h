@@ -12,9 +12,9 @@ struct saving {
 
     /* Of saving in the background. */
     bool scheduled, in_progress;
-    bool has_ended;        /* the host has reported, and the next turn is to act on it */
-    bool failed;           /* and no save has succeeded since */
-    struct buffer failure; /* as reported; empty for success */
+    bool has_ended;      /* the host has reported, and the next turn is to act on it */
+    bool failed;         /* and no save has succeeded since */
+    const char *failure; /* as reported */
     uint64_t changes_at_start, started_us;
     int64_t last_seconds; /* how long the latest took, or -1 */
 
@@ -26,12 +26,13 @@ struct saving {
 bool saving_save(struct engine *engine, struct buffer *error);
 bool saving_start(struct engine *engine, struct buffer *error);
 void saving_cancel(struct engine *engine);
-/* For the host, at any time: the save in the background is over. `failure` is NULL for success. */
+/* For the host, at any time: the save in the background is over. `failure` is static text, or NULL
+ * for success. */
 void saving_report(struct engine *engine, const char *failure);
 
 /* Saves first if `saves`. If that fails, returns false and keeps serving, unless `forced`. */
 bool saving_shut_down(struct engine *engine, bool saves, bool forced);
-/* For the host, at any time: shut down as SHUTDOWN does, once no script is running. */
+/* For the host, at any time: shut down as SHUTDOWN does, once no script must be waited for. */
 void saving_request_stop(struct engine *engine);
 
 /* Does what is due. No command may be running. */

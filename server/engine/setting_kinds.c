@@ -156,7 +156,7 @@ static bool parse_save_rules(const struct setting *setting, struct bytes text, v
                              struct buffer *error)
 {
     (void)setting;
-    struct save_rules rules = {0};
+    struct save_rules rules = {.is_given = true};
     while (text.len) {
         struct save_rule rule;
         if (rules.count == SAVE_RULES_MAX || !take_number(&text, &rule.seconds) || !rule.seconds ||

@@ -14,6 +14,7 @@ static const char *const syslog_facilities[] = {"local0", "local1", "local2", "l
                                                 "local4", "local5", "local6", "local7",
                                                 "user",   "daemon", NULL};
 static const char *const supervisors[] = {"no", "systemd", "auto", NULL};
+static const char *const sync_policies[] = {"always", "everysec", "no", NULL};
 static const char *const debug_accesses[] = {"no", "yes", "local", NULL};
 static const char *const tls_auths[] = {"no", "yes", "optional", NULL};
 
@@ -126,10 +127,21 @@ const struct setting setting_rows[] = {
     {"dbfilename", "dump.rdb", FIELD(file_name, dbfilename), .access = SETTING_PROTECTED,
      .summary = "name of the snapshot, which is loaded at start"},
     {"save", "", FIELD(save_rules, save), .form = SETTING_LIST,
-     .summary = "pairs of seconds and changes after which to save; empty for only when asked"},
+     .summary = "pairs of seconds and changes after which to save; with appendonly no, Redis's by "
+                "default"},
     {"stop-writes-on-bgsave-error", "yes", FIELD(flag, stop_writes_on_bgsave_error),
      .summary = "with save rules, refuse writes while saving fails"},
-    {"appendonly", "no", &setting_fixed, .summary = "there is no append-only log"},
+    {"appendonly", "yes", FIELD(flag, appendonly), .summary = "log every write before its reply"},
+    {"appendfsync", "everysec", FIELD(choice, sync_policy), .choices = sync_policies,
+     .summary = "when the log is synced: always, everysec or no"},
+    {"auto-aof-rewrite-percentage", "100", FIELD(integer, rewrite_percent), 0, INT32_MAX,
+     .summary = "growth of the log at which it is compacted; 0 for never"},
+    {"auto-aof-rewrite-min-size", "64mb", FIELD(memory, rewrite_min_size), 0, INT64_MAX,
+     .summary = "size up to which the log is left alone"},
+    {"appenddirname", "appendonlydir", FIELD(file_name, appenddirname), .access = SETTING_AT_START,
+     .summary = "where to look for a log that Redis wrote"},
+    {"appendfilename", "appendonly.aof", FIELD(file_name, appendfilename),
+     .access = SETTING_AT_START, .summary = "what that log is called"},
     {"maxmemory", "0", FIELD(memory, maxmemory), 0, INT64_MAX,
      .summary = "bytes in use from which keys are evicted or writes refused; 0 for no cap"},
     {"maxmemory-policy", "noeviction", FIELD(choice, maxmemory_policy),
@@ -179,6 +191,14 @@ void settings_init(struct settings *settings)
     char *text = settings->inert.texts;
     for (const struct setting *setting = inert_rows; setting->name; setting++)
         text = stpcpy(text, setting->initial) + 1;
+    settings->save.is_given = false;
+}
+
+void settings_settle(struct settings *settings)
+{
+    static const struct save_rules without_log = {3, .list = {{3600, 1}, {300, 100}, {60, 10000}}};
+    if (!settings->save.is_given)
+        settings->save = settings->appendonly ? (struct save_rules){0} : without_log;
 }
 
 /* Where the text of this row starts, or for NULL where the last one ends. */

@@ -28,6 +28,7 @@ struct save_rule {
 
 struct save_rules {
     size_t count;
+    bool is_given; /* if not, they follow from appendonly */
     struct save_rule list[SAVE_RULES_MAX];
 };
 
@@ -94,6 +95,8 @@ struct settings {
     char dbfilename[SETTING_TEXT_MAX];
     struct save_rules save;
     int64_t stop_writes_on_bgsave_error;
+    int64_t appendonly, sync_policy, rewrite_percent, rewrite_min_size;
+    char appenddirname[SETTING_TEXT_MAX], appendfilename[SETTING_TEXT_MAX];
 };
 
 struct setting;
@@ -136,6 +139,8 @@ struct setting {
 extern const struct setting setting_rows[];
 
 void settings_init(struct settings *settings);
+/* Works out the defaults that depend on other settings. */
+void settings_settle(struct settings *settings);
 /* Steps through the rows above and then the inert ones, from NULL to NULL. */
 const struct setting *setting_next(const struct setting *setting);
 const struct setting *setting_find(struct bytes name);

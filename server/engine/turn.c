@@ -101,7 +101,6 @@ static void load_some(struct engine *engine)
 {
     work(engine, loading_step, LOADING_SLICE_US);
     engine->store.loaded_at = engine->store.clock;
-    engine->store.hides_dead = engine_hides_dead(engine);
 }
 
 void engine_turn(struct engine *engine)
@@ -110,21 +109,23 @@ void engine_turn(struct engine *engine)
     rates_note(&engine->stats.rates, engine->now_us, traffic_of(&engine->stats));
     if (engine->pause.scope && engine->store.now > engine->pause.until)
         pause_end(engine);
-    if (engine->loading.in_progress)
+    if (loading_has_work(engine))
         load_some(engine);
     else
         outlook_remember(&engine->store);
+    log_turn(engine);
     saving_turn(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
     work(engine, client_step, client_budget(engine));
     engine->meter.peak_bytes = max_u64(engine->meter.peak_bytes, mem_used());
     run_background(engine, idle ? SLICE_US : background_budget(engine));
+    log_flush(engine);
 }
 
 uint64_t engine_wake_time(const struct engine *engine)
 {
     if (!TAILQ_EMPTY(&engine->runnable) || engine->store.graveyard.top ||
-        memory_cap_has_work(engine) || engine->loading.in_progress)
+        memory_cap_has_work(engine) || loading_has_work(engine))
         return WAKE_AT_ONCE;
     uint64_t deadline = ebNextExpire(engine->blocking.timers);
     if (!engine->expires_on_access_only)
@@ -132,7 +133,7 @@ uint64_t engine_wake_time(const struct engine *engine)
     deadline = min_u64(deadline, usage_sweep_time(&engine->store.usage));
     if (engine->pause.scope)
         deadline = min_u64(deadline, engine->pause.until);
-    uint64_t chore_us = saving_due_us(engine);
+    uint64_t chore_us = min_u64(saving_due_us(engine), log_due_us(engine));
     chore_us = min_u64(chore_us, defrag_due_us(engine));
     if (deadline < engine->store.now || engine->behind_since_us || chore_us <= engine->now_us)
         return WAKE_AT_ONCE;

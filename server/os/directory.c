@@ -1,30 +1,40 @@
 #include "os/directory.h"
 
+#include "base/memory.h"
 #include "engine/engine.h"
+#include "os/child.h"
+#include "os/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
+#include <sys/resource.h>
 #include <unistd.h>
-
-/* Returns whether `code`, an errno, is 0. */
-static bool succeeded(int code, struct buffer *error)
-{
-    if (code)
-        buffer_printf(error, "%s", strerror(code));
-    return !code;
-}
 
 /* What cannot be looked at may be there, and opening it will say what is wrong. */
 static bool has(struct disk *disk, const char *name)
 {
     (void)disk;
     return !lstat(name, &(struct stat){0}) || errno != ENOENT;
+}
+
+static int list(struct disk *disk, const char *folder, name_visitor *visit, void *context)
+{
+    (void)disk;
+    struct dirent **entries;
+    int count = scandir(folder, &entries, NULL, NULL);
+    if (count < 0)
+        return errno;
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.')
+            visit(entries[i]->d_name, context);
+        free(entries[i]);
+    }
+    free(entries);
+    return 0;
 }
 
 static int map(int file, struct stat *status, struct bytes *contents)
@@ -45,15 +55,14 @@ static int map(int file, struct stat *status, struct bytes *contents)
     return 0;
 }
 
-static bool open_file(struct disk *disk, const char *name, struct bytes *contents,
-                      struct buffer *error)
+static int open_file(struct disk *disk, const char *name, struct bytes *contents)
 {
     int file = open(name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
-        return succeeded(errno, error);
+        return errno;
     int code = map(file, &((struct directory *)disk)->loaded, contents);
     close(file);
-    return succeeded(code, error);
+    return code;
 }
 
 static void close_file(struct disk *disk, struct bytes contents)
@@ -63,9 +72,28 @@ static void close_file(struct disk *disk, struct bytes contents)
         munmap((void *)contents.data, contents.len);
 }
 
-static int open_directory(void)
+static void on_released(uv_fs_t *request)
 {
-    return open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    uv_fs_req_cleanup(request);
+    mem_free(request);
+}
+
+/* The last close of a removed file frees its blocks, which takes long for a large one. */
+static void release(struct disk *disk, int file)
+{
+    uv_loop_t *loop = ((struct directory *)disk)->loop;
+    if (loop)
+        uv_fs_close(loop, mem_alloc(sizeof(uv_fs_t)), file, on_released);
+    else
+        close(file);
+}
+
+static void remove_file(struct disk *disk, const char *name)
+{
+    int file = open(name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    unlink(name);
+    if (file >= 0)
+        release(disk, file);
 }
 
 static bool is_unseen(const struct directory *directory, const char *name)
@@ -82,140 +110,146 @@ static bool claim(struct disk *disk, const char *name, struct buffer *error)
     struct directory *directory = (struct directory *)disk;
     if (directory->lock >= 0)
         return true;
-    int lock = open_directory();
-    if (lock < 0)
-        return succeeded(errno, error);
-    if (flock(lock, LOCK_EX | LOCK_NB)) {
-        buffer_printf(error, "%s",
-                      errno == EWOULDBLOCK
-                          ? "another server saves in this directory; give each a 'dir' of its own"
-                          : strerror(errno));
-    } else if (is_unseen(directory, name)) {
+    int lock = files_open_folder();
+    if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB)) {
+        buffer_printf(
+            error, "%s",
+            errno == EWOULDBLOCK
+                ? "another server keeps its data in this directory; give each a 'dir' of its own"
+                : strerror(errno));
+    } else if (name && is_unseen(directory, name)) {
         buffer_printf(error, "something else has written it since this server started; move it "
                              "away, or restart to load it");
     } else {
         directory->lock = lock;
-        /* One name will do under the lock, and so what a crash leaves does not pile up. */
-        snprintf(directory->temporary, sizeof directory->temporary, "%s.saving", name);
-        unlink(directory->temporary);
         return true;
     }
-    close(lock);
+    if (lock >= 0)
+        close(lock);
     return false;
 }
 
-static int write_piece(void *file, struct bytes piece)
+static int save(struct disk *disk, const char *name, struct store *store)
 {
-    while (piece.len) {
-        ssize_t written = write(*(int *)file, piece.data, piece.len);
-        if (written >= 0)
-            piece = bytes_from(piece, (size_t)written);
-        else if (errno != EINTR)
-            return errno;
-    }
-    return 0;
+    (void)disk;
+    return files_save(name, store);
 }
 
-/* Closes it too. Returns the first error, which may be `code`. */
-static int make_durable(int file, int code)
+struct job {
+    const char *name;
+    struct store *store;
+};
+
+static int save_in_child(void *context)
 {
-    if (!code && fsync(file))
-        code = errno;
-    if (close(file) && !code)
-        code = errno;
-    return code;
+    const struct job *job = context;
+    return files_save(job->name, job->store);
 }
 
-static int replace_file(const char *name, const char *temporary, struct store *store)
-{
-    int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
-    if (file < 0)
-        return errno;
-    int code = make_durable(file, file_write(store, write_piece, &file));
-    if (!code && rename(temporary, name))
-        code = errno;
-    if (code) {
-        unlink(temporary);
-        return code;
-    }
-    int parent = open_directory();
-    return parent < 0 ? errno : make_durable(parent, 0);
-}
-
-static bool save(struct disk *disk, const char *name, struct store *store, struct buffer *error)
-{
-    return succeeded(replace_file(name, ((struct directory *)disk)->temporary, store), error);
-}
-
-/* The child must not outlive the server, whose successor's file it would replace. Nor may it keep
- * the sockets open, or pass its signals on to the server through libuv's pipe. jemalloc's own fork
- * handlers leave it an allocator with no background thread. */
-static void detach_child(pid_t server, const sigset_t *usual_mask)
-{
-    if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != server)
-        _exit(ECANCELED);
-    closefrom(STDERR_FILENO + 1);
-    signal(SIGTERM, SIG_DFL);
-    signal(SIGINT, SIG_DFL);
-    signal(SIGCHLD, SIG_DFL);
-    pthread_sigmask(SIG_SETMASK, usual_mask, NULL);
-}
-
-static bool start_saving(struct disk *disk, const char *name, struct store *store,
-                         struct buffer *error)
+static int start_saving(struct disk *disk, const char *name, struct store *store)
 {
     struct directory *directory = (struct directory *)disk;
-    sigset_t all, usual;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &usual);
-    pid_t server = getpid(), child = fork();
-    if (!child) {
-        detach_child(server, &usual);
-        _exit(replace_file(name, directory->temporary, store));
-    }
-    int code = child < 0 ? errno : 0;
-    pthread_sigmask(SIG_SETMASK, &usual, NULL);
-    directory->saver = code ? 0 : child;
-    return succeeded(code, error);
-}
-
-static void forget_saver(struct directory *directory)
-{
-    directory->saver = 0;
-    unlink(directory->temporary);
+    directory->temporary.len = 0;
+    buffer_printf(&directory->temporary, "%s" SAVING_SUFFIX, name);
+    return child_start(&directory->saver, -1, save_in_child, &(struct job){name, store});
 }
 
 static void cancel_saving(struct disk *disk)
 {
     struct directory *directory = (struct directory *)disk;
-    if (!directory->saver)
-        return;
-    kill(directory->saver, SIGKILL);
-    while (waitpid(directory->saver, NULL, 0) < 0 && errno == EINTR)
-        continue;
-    forget_saver(directory);
+    child_kill(&directory->saver);
+    remove_file(disk, directory->temporary.data);
 }
 
 void directory_reap(struct engine *engine)
 {
     struct directory *directory = (struct directory *)engine->host->disk;
-    int status;
-    if (!directory->saver || waitpid(directory->saver, &status, WNOHANG) <= 0)
+    const char *failure;
+    if (!child_reap(&directory->saver, &failure))
         return;
-    forget_saver(directory);
-    saving_report(engine, WIFSIGNALED(status)   ? strsignal(WTERMSIG(status))
-                          : WEXITSTATUS(status) ? strerror(WEXITSTATUS(status))
-                                                : NULL);
+    remove_file(&directory->disk, directory->temporary.data);
+    saving_report(engine, failure);
+}
+
+static int open_log(struct disk *disk, const char *name, uint64_t size, int *file)
+{
+    (void)disk;
+    *file = open(name, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+    if (*file < 0)
+        return errno;
+    if (size == KEEP_SIZE || !ftruncate(*file, (off_t)size))
+        return 0;
+    int code = errno;
+    close(*file);
+    return code;
+}
+
+/* Where space cannot be taken ahead, a full disk shows when the log is written. */
+static int reserve(struct disk *disk, int file, uint64_t from, uint64_t to)
+{
+    (void)disk;
+    struct rlimit limit;
+    if (!getrlimit(RLIMIT_FSIZE, &limit) && to > limit.rlim_cur)
+        return EFBIG;
+    return fallocate(file, FALLOC_FL_KEEP_SIZE, (off_t)from, (off_t)(to - from)) &&
+                   errno != EOPNOTSUPP
+               ? errno
+               : 0;
+}
+
+static int write_log(struct disk *disk, int file, uint64_t offset, struct bytes data)
+{
+    (void)disk;
+    return files_write(file, offset, data);
+}
+
+static int sync_all(struct disk *disk, struct sync_list list)
+{
+    for (size_t i = 0; i < list.count; i++)
+        if (fdatasync(list.files[i]))
+            return errno;
+    return list.with_folder && fsync(((struct directory *)disk)->lock) ? errno : 0;
+}
+
+static void sync_in_thread(uv_work_t *work)
+{
+    struct directory *directory = work->data;
+    directory->sync_result = sync_all(&directory->disk, directory->sync_list);
+}
+
+static void on_synced(uv_work_t *work, int status)
+{
+    (void)status;
+    const struct directory *directory = work->data;
+    log_report_sync(directory->engine, directory->sync_result);
+}
+
+static void start_syncing(struct disk *disk, struct sync_list list)
+{
+    struct directory *directory = (struct directory *)disk;
+    directory->sync_list = list;
+    directory->sync_work.data = directory;
+    uv_queue_work(directory->loop, &directory->sync_work, sync_in_thread, on_synced);
 }
 
 void directory_init(struct directory *directory)
 {
-    *directory = (struct directory){
-        {has, open_file, close_file, claim, save, start_saving, cancel_saving}, .lock = -1};
+    *directory = (struct directory){{has, list, open_file, close_file, remove_file, claim, save,
+                                     start_saving, cancel_saving, open_log, reserve, write_log,
+                                     sync_all, start_syncing, release},
+                                    .lock = -1};
+}
+
+void directory_use_loop(struct engine *engine, uv_loop_t *loop)
+{
+    struct directory *directory = (struct directory *)engine->host->disk;
+    directory->engine = engine;
+    directory->loop = loop;
 }
 
 void directory_close(struct directory *directory)
 {
     if (directory->lock >= 0)
         close(directory->lock);
+    buffer_free(&directory->temporary);
 }

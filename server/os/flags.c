@@ -8,9 +8,12 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#define REPAIR_FLAG "--repair-log"
+
 static void print_help(void)
 {
     puts("Usage: ebuckets-server [FILE|-] [--SETTING VALUE]...\n"
+         "       ebuckets-server [FILE] [--dir DIR] " REPAIR_FLAG "\n"
          "       ebuckets-server --help | --version\n\n"
          "A Redis-protocol server whose keys and fields expire on time.\n\n"
          "FILE is a redis.conf, and - is one on standard input. Flags override it.\n"
@@ -80,7 +83,9 @@ static bool read_all(struct settings_reader *reader, char **next)
         return false;
     }
     while (*next)
-        if (!read_flag(reader, &next))
+        if (strcmp(*next, REPAIR_FLAG) == 0)
+            next++;
+        else if (!read_flag(reader, &next))
             return false;
     return true;
 }
@@ -115,5 +120,7 @@ enum flags_outcome flags_read(char **argv, struct settings *settings)
     if (!read)
         fprintf(stderr, "ebuckets-server: %.*s\n", (int)reader.error.len, reader.error.data);
     settings_reader_free(&reader);
-    return read ? FLAGS_SERVE : FLAGS_REFUSED;
+    return !read                                      ? FLAGS_REFUSED
+           : is_asked(argv, REPAIR_FLAG, REPAIR_FLAG) ? FLAGS_REPAIR
+                                                      : FLAGS_SERVE;
 }

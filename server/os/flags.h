@@ -3,6 +3,6 @@
 
 #include "engine/settings.h"
 
-enum flags_outcome { FLAGS_SERVE, FLAGS_ANSWERED, FLAGS_REFUSED };
+enum flags_outcome { FLAGS_SERVE, FLAGS_REPAIR, FLAGS_ANSWERED, FLAGS_REFUSED };
 
 enum flags_outcome flags_read(char **argv, struct settings *settings);

@@ -131,7 +131,21 @@ static void stop(struct loop *loop)
     uv_run(&loop->uv, UV_RUN_DEFAULT);
     uv_loop_close(&loop->uv);
     network_close(&loop->network);
+    directory_use_loop(engine, NULL);
     close(loop->alarm);
+}
+
+static const char *durability_of(const struct settings *settings)
+{
+    static const char *const with_log[] = {
+        [SYNC_ALWAYS] = "no crash or power cut loses an acknowledged write",
+        [SYNC_EVERY_SECOND] = "a crash loses no acknowledged write; a power cut, about a second's",
+        [SYNC_NEVER] =
+            "a crash loses no acknowledged write; a power cut, what the system has not written out",
+    };
+    return settings->appendonly   ? with_log[settings->sync_policy]
+           : settings->save.count ? "a crash loses the writes since the latest snapshot"
+                                  : "with no log and no save rules, it is saved only when asked";
 }
 
 bool loop_run(struct engine *engine, struct loop **running)
@@ -145,13 +159,12 @@ bool loop_run(struct engine *engine, struct loop **running)
         return false;
     }
     loop.uv.data = &loop;
+    directory_use_loop(engine, &loop.uv);
 
     bool started = start(&loop);
     if (started) {
-        engine_log(engine, LOG_NOTICE, "Ready to accept connections; %s",
-                   engine->settings.save.count
-                       ? "a crash loses the writes since the latest snapshot"
-                       : "with no save rules, data is saved only when asked");
+        engine_log(engine, LOG_NOTICE, "Ready to accept connections; the data is in %s, and %s",
+                   engine->settings.dir, durability_of(&engine->settings));
         *running = &loop;
         serve(&loop);
         *running = NULL;

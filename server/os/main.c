@@ -38,13 +38,30 @@ static void report_settings(struct engine *engine)
                    "requirepass is overridden by the passwords of the 'user default' line");
 }
 
+static struct engine *new_engine(struct system *system, const struct settings *settings)
+{
+    struct seed seed;
+    randombytes_buf(&seed, sizeof seed);
+    return engine_new(&system->host, settings, command_families, &seed);
+}
+
+static int repair(struct settings *settings)
+{
+    struct system system;
+    struct buffer report = {0};
+    *settings->logfile = '\0';
+    system_open(&system, settings);
+    struct engine *engine = new_engine(&system, settings);
+    bool repaired = log_repair(engine, &report);
+    fprintf(repaired ? stdout : stderr, "%s%s\n", repaired ? "" : "ebuckets-server: ", report.data);
+    buffer_free(&report);
+    engine_free(engine);
+    system_close(&system);
+    return repaired ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
 static int serve(struct settings *settings)
 {
-    char dir[SETTING_TEXT_MAX];
-    if (chdir(settings->dir) || !getcwd(dir, sizeof dir))
-        return refuse("use the directory", settings->dir);
-    memcpy(settings->dir, dir, sizeof dir);
-
     struct system system;
     if (!system_open(&system, settings))
         return refuse("open the log file", settings->logfile);
@@ -56,9 +73,7 @@ static int serve(struct settings *settings)
     /* A terminal that closes must not take the data with it. */
     signal(SIGHUP, SIG_IGN);
 
-    struct seed seed;
-    randombytes_buf(&seed, sizeof seed);
-    struct engine *engine = engine_new(&system.host, settings, command_families, &seed);
+    struct engine *engine = new_engine(&system, settings);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
     report_settings(engine);
     bool served = loading_start(engine) && loop_run(engine, &system.loop);
@@ -81,9 +96,13 @@ int main(int argc, char **argv)
     allocator_start();
     struct settings settings;
     enum flags_outcome outcome = flags_read(argv, &settings);
-    if (outcome != FLAGS_SERVE)
+    if (outcome == FLAGS_ANSWERED || outcome == FLAGS_REFUSED)
         return outcome == FLAGS_ANSWERED ? EXIT_SUCCESS : EXIT_FAILURE;
     if (sodium_init() < 0)
         return refuse("start", "libsodium");
-    return serve(&settings);
+    char dir[SETTING_TEXT_MAX];
+    if (chdir(settings.dir) || !getcwd(dir, sizeof dir))
+        return refuse("use the directory", settings.dir);
+    memcpy(settings.dir, dir, sizeof dir);
+    return outcome == FLAGS_REPAIR ? repair(&settings) : serve(&settings);
 }

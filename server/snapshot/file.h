@@ -11,14 +11,18 @@ typedef int file_output(void *context, struct bytes piece);
 /* Writes all that has not been removed, dead or not, and changes nothing. Returns 0 or an errno. */
 int file_write(struct store *store, file_output *output, void *context);
 
+#define POSITION_NOTE "ebuckets-position"
+/* Returns false for a file that another kind of server wrote. */
+bool file_read_position(struct bytes contents, struct position *position);
+
 /* Starts as all zeroes but for `contents`. */
 struct file_reader {
     struct bytes contents;
+    bool is_preamble; /* commands may follow its end */
     size_t offset;
     uint64_t checksum; /* of all before the offset */
     unsigned version;  /* 0 until the header is read */
     size_t db;
-    uint64_t keys_loaded, keys_expired;
 };
 
 enum file_progress { FILE_UNFINISHED, FILE_LOADED, FILE_REFUSED };

@@ -21,7 +21,7 @@ struct step {
 #define REFUSE(step, ...)                                                                          \
     (buffer_printf((step)->error, __VA_ARGS__), source_require(&(step)->source, false))
 
-static size_t position(const struct step *step)
+static size_t offset_of(const struct step *step)
 {
     return (size_t)(step->source.rest.data - step->reader->contents.data);
 }
@@ -77,7 +77,6 @@ static void read_key(struct step *step, uint8_t type, uint64_t deadline,
     draft_publish(&draft, &key, deadline);
     if (key.entry)
         usage_restore(&step->store->usage, key.entry, history);
-    ++*(key.entry && deadline >= step->store->clock ? &reader->keys_loaded : &reader->keys_expired);
 }
 
 static void read_route(struct step *step)
@@ -109,13 +108,13 @@ static void read_end(struct step *step)
 {
     const struct file_reader *reader = step->reader;
     struct bytes unsummed = {reader->contents.data + reader->offset,
-                             position(step) - reader->offset};
+                             offset_of(step) - reader->offset};
     /* Zero stands for a checksum that was not computed. */
     uint64_t sum =
         reader->version >= RDB_FIRST_SUMMED ? source_unsigned(&step->source, CHECKSUM_SIZE) : 0;
     if (sum && sum != checksum_add(reader->checksum, unsummed))
         REFUSE(step, "it is damaged: its checksum is wrong");
-    else if (step->source.rest.len)
+    else if (step->source.rest.len && !reader->is_preamble)
         REFUSE(step, "it is damaged: more follows its end");
     step->ended = true;
 }
@@ -217,19 +216,34 @@ enum file_progress file_read_step(struct file_reader *reader, struct store *stor
     bool ignored = store_ignore_deadlines(store, true);
     store->changes.wanted = 0;
     do {
-        record_offset = position(&step);
+        record_offset = offset_of(&step);
         step.name = BYTES("");
         (reader->version ? read_record : read_header)(&step);
-    } while (!step.source.failed && !step.ended && position(&step) - reader->offset < STEP_SIZE);
+    } while (!step.source.failed && !step.ended && offset_of(&step) - reader->offset < STEP_SIZE);
     store->changes.wanted = kinds_wanted;
     store->changes.made = made;
     store_ignore_deadlines(store, ignored);
 
     if (step.source.failed)
         explain(&step, error->len > error_len, record_offset);
-    rest.len = position(&step) - reader->offset;
+    rest.len = offset_of(&step) - reader->offset;
     reader->checksum = checksum_add(reader->checksum, rest);
     reader->offset += rest.len;
     buffer_free(&step.space);
     return step.source.failed ? FILE_REFUSED : step.ended ? FILE_LOADED : FILE_UNFINISHED;
+}
+
+bool file_read_position(struct bytes contents, struct position *position)
+{
+    struct source source = {contents, .is_file = true};
+    struct buffer space = {0};
+    bool found = false;
+    source_take(&source, HEADER_SIZE);
+    while (!found && source_byte(&source) == RDB_NOTE) {
+        bool is_position = bytes_equal(source_string(&source, &space), BYTES(POSITION_NOTE));
+        struct bytes text = source_string(&source, &space);
+        found = is_position && position_parse(text, position);
+    }
+    buffer_free(&space);
+    return found;
 }

@@ -92,14 +92,29 @@ static enum rdb_version version_for(const struct store *store)
     return RDB_REDIS_7_2;
 }
 
+static void write_note(struct sink *sink, struct bytes name, struct bytes text)
+{
+    sink_byte(sink, RDB_NOTE);
+    sink_string(sink, name);
+    sink_string(sink, text);
+}
+
+static void write_notes(struct sink *sink, const struct store *store)
+{
+    struct position position = store_position(store);
+    struct buffer text = {0};
+    position_show(&position, &text);
+    write_note(sink, BYTES("ebuckets-ver"), BYTES(EBUCKETS_VERSION));
+    write_note(sink, BYTES(POSITION_NOTE), buffer_bytes(&text));
+    buffer_free(&text);
+}
+
 int file_write(struct store *store, file_output *output, void *context)
 {
     struct writing writing = {.output = output, .context = context};
     struct sink *sink = &writing.sink;
     buffer_printf(&sink->bytes, "REDIS%04d", (int)version_for(store));
-    sink_byte(sink, RDB_NOTE);
-    sink_string(sink, BYTES("ebuckets-ver"));
-    sink_string(sink, BYTES(EBUCKETS_VERSION));
+    write_notes(sink, store);
 
     for (size_t i = 0; i < store->db_count; i++)
         if (store->dbs[i].keyspace.table.count || routes_count(&store->dbs[i]))

@@ -6,6 +6,7 @@
 #include "store/deadline.h"
 #include "store/graveyard.h"
 #include "store/lateness.h"
+#include "store/position.h"
 #include "store/types.h"
 #include "store/usage.h"
 
@@ -66,6 +67,7 @@ struct store {
     ebuckets *schedule; /* the databases, by calm_until */
     struct graveyard graveyard;
     struct db drafts;   /* see draft.h; never calm, so never in the schedule */
+    struct position position; /* but for its count of changes, which store_position fills in */
     uint64_t loaded_at; /* what fell due before this did so while the server was not serving */
     uint64_t mixes_noted_at;
     struct expiry_observer *route_observer;
@@ -74,6 +76,13 @@ struct store {
 
 void store_init(struct store *store, size_t db_count, struct chance *chance);
 void store_free(struct store *store);
+
+static inline struct position store_position(const struct store *store)
+{
+    struct position position = store->position;
+    position.changes = store->changes.made;
+    return position;
+}
 
 void store_flush(struct store *store);
 void db_flush(struct db *db);

@@ -23,7 +23,7 @@ EXEMPT = {
     **dict.fromkeys(MEMBER_TTL_COMMANDS, "not in Redis: compared with its field TTLs"),
     **dict.fromkeys(EXPIRY_COMMANDS, "not in Redis"),
     "monitor": "compared in test_observers.py",
-    **dict.fromkeys(["save", "bgsave"], "compared in test_snapshots.py"),
+    **dict.fromkeys(["save", "bgsave", "bgrewriteaof"], "compared in test_snapshots.py"),
     "debug": "refused unless it is enabled",
 }
 

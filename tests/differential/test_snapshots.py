@@ -9,6 +9,7 @@ from tests.differential.families.dump import FAR
 from tests.differential.script import random_steps
 from tests.differential.test_dump import VALUES, contents, run
 from tests.e2e.helpers import OK
+from tests.support.dataset import dataset
 
 
 def everything(server, count):
@@ -21,7 +22,7 @@ def everything(server, count):
 @pytest.mark.parametrize("peer", ["redis", "valkey"])
 def test_a_file_goes_there_and_back(start, redis_binary, peer):
     values = [v for name, v in VALUES.items() if peer == "redis" or "timed" not in name]
-    flags = ["--bind", "127.0.0.1", "--databases", len(values)]
+    flags = ["--bind", "127.0.0.1", "--databases", len(values), "--appendonly", "no"]
     origin = start(*flags)
     connection = origin.connect()
     for db, requests in enumerate(values):
@@ -51,8 +52,9 @@ def test_a_peer_refuses_a_file_with_routes_and_takes_it_without(start, redis_bin
     assert there.connect().call("DBSIZE").plain() == 1
 
 
+@pytest.mark.parametrize("source", ["RELOAD", "LOADAOF"])
 @pytest.mark.parametrize("prefix", ["", "x"])
-def test_whatever_commands_make_can_be_loaded(start, seed, prefix):
+def test_whatever_commands_make_is_loaded_as_it_was(start, seed, prefix, source):
     server = start("--enable-debug-command", "local")
     side, operator = Side(server), server.connect()
     side.reset(protocol=2)
@@ -60,7 +62,10 @@ def test_whatever_commands_make_can_be_loaded(start, seed, prefix):
         side.send(request)
         side.outcome(request, lambda *_: None)
         if number % 50 == 49:
-            assert operator.call("DEBUG", "RELOAD") == OK
+            assert operator.call("CONFIG", "SET", "appendonly", "yes") == OK
+            before = dataset(operator)
+            assert operator.call("DEBUG", source) == OK
+            assert dataset(operator) == before
 
 
 @pytest.mark.parametrize("rules", ["", "1 0 300 10", "1", "0 1", "1 -1", "x y", "1 1 2"])
@@ -76,7 +81,7 @@ def test_save_rules_are_read_as_redis_reads_them(server, reference, rules):
 def test_the_replies_are_those_of_redis(server, reference):
     def replies(connection):
         requests = ["SAVE", "BGSAVE x", "BGSAVE SCHEDULE x", "MULTI", "SAVE", "EXEC"]
-        requests += ["MULTI", "BGSAVE", "EXEC"]
+        requests += ["MULTI", "BGSAVE", "BGREWRITEAOF", "EXEC"]
         return [connection.call(*request.split()) for request in requests]
 
     assert replies(server.connect()) == replies(reference.connect())

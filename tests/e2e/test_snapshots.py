@@ -13,8 +13,14 @@ from tests.e2e.test_process import launcher, run
 from tests.support.resp import encode
 from tests.support.server import free_port, wait_until
 
+NO_LOG = ["--appendonly", "no"]
 RULES = ["--save", 3600, 1]
 NOISE = random.Random(1).randbytes(2**20)
+
+
+@pytest.fixture
+def start(start):
+    return lambda *flags, **options: start(*NO_LOG, *flags, **options)
 
 
 def files(server):
@@ -189,17 +195,11 @@ def test_a_damaged_file_stops_the_start_and_is_kept(binary, tmp_path, contents):
     assert (tmp_path / "dump.rdb").read_bytes() == contents
 
 
-@pytest.mark.parametrize("name", ["appendonlydir", "appendonly.aof"])
-def test_an_append_only_log_is_not_ignored(binary, tmp_path, name):
-    (tmp_path / name).touch()
-    assert f"move '{name}' out" in refusal(binary, tmp_path)
-
-
 def test_only_one_server_saves_in_a_directory(start, binary):
     first = start(*RULES)
-    assert "another server saves" in refusal(binary, first.folder, *RULES)
+    assert "another server keeps" in refusal(binary, first.folder, *RULES)
     second = start(folder=first.folder).connect()
-    assert b"another server saves" in second.call("SAVE").value
+    assert b"another server keeps" in second.call("SAVE").value
     first.process.terminate()
     first.expect_clean_exit()
     assert b"something else has written it" in second.call("SAVE").value

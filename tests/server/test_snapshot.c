@@ -1,113 +1,25 @@
 /* Saving and loading, on a simulated disk. */
-#include "sim.h"
+#include "sim_disk.h"
 
 #include "base/memory.h"
 #include "engine/turn.h"
 
-#include <errno.h>
-
-struct sim_disk {
-    struct disk disk;
-    struct buffer file, aside; /* the second is what a save in the background has written */
-    size_t room;               /* a longer file fails */
-    size_t attempts;
-    bool is_saving;
-};
-
-static struct sim_disk *disk_of(const struct sim *sim)
+static struct buffer *new_file(const struct sim *sim)
 {
-    return (struct sim_disk *)sim->host.disk;
-}
-
-static bool has(struct disk *disk, const char *name)
-{
-    return strcmp(name, "dump.rdb") == 0 && ((struct sim_disk *)disk)->file.data;
-}
-
-/* A copy of the exact size, so that a read past its end is caught. */
-static bool open_file(struct disk *disk, const char *name, struct bytes *contents,
-                      struct buffer *error)
-{
-    (void)name;
-    (void)error;
-    const struct buffer *file = &((struct sim_disk *)disk)->file;
-    *contents =
-        (struct bytes){memcpy(mem_alloc(file->len + !file->len), file->data, file->len), file->len};
-    return true;
-}
-
-static void close_file(struct disk *disk, struct bytes contents)
-{
-    (void)disk;
-    mem_free((void *)contents.data);
-}
-
-static bool claim(struct disk *disk, const char *name, struct buffer *error)
-{
-    (void)name;
-    (void)error;
-    ((struct sim_disk *)disk)->attempts++;
-    return true;
-}
-
-static int write_aside(void *context, struct bytes piece)
-{
-    struct sim_disk *disk = context;
-    buffer_append(&disk->aside, piece);
-    return disk->aside.len > disk->room ? ENOSPC : 0;
-}
-
-static bool put_in_place(struct sim_disk *disk)
-{
-    disk->is_saving = false;
-    if (disk->aside.len > disk->room)
-        return false;
-    disk->file.len = 0;
-    buffer_append(&disk->file, buffer_bytes(&disk->aside));
-    return true;
-}
-
-static bool start_saving(struct disk *disk, const char *name, struct store *store,
-                         struct buffer *error)
-{
-    (void)name;
-    (void)error;
-    struct sim_disk *own = (struct sim_disk *)disk;
-    assert_false(own->is_saving);
-    own->aside.len = 0;
-    int code = file_write(store, write_aside, own);
-    assert_int_equal(code, own->aside.len > own->room ? ENOSPC : 0);
-    return own->is_saving = true;
-}
-
-static bool save(struct disk *disk, const char *name, struct store *store, struct buffer *error)
-{
-    start_saving(disk, name, store, error);
-    if (put_in_place((struct sim_disk *)disk))
-        return true;
-    buffer_printf(error, "disk full");
-    return false;
-}
-
-static void cancel_saving(struct disk *disk)
-{
-    ((struct sim_disk *)disk)->is_saving = false;
+    return sim_disk_put(disk_of(sim), "dump.rdb");
 }
 
 static void finish_saving(struct sim *sim)
 {
     assert_true(disk_of(sim)->is_saving);
-    saving_report(sim->engine, put_in_place(disk_of(sim)) ? NULL : "disk full");
+    sim_end_saving(sim);
     sim_advance_to(sim, sim_now(sim));
 }
 
 static int setup(void **state)
 {
-    struct sim_disk *disk = mem_alloc(sizeof *disk);
-    *disk = (struct sim_disk){
-        {has, open_file, close_file, claim, save, start_saving, cancel_saving}, .room = SIZE_MAX};
-    sim_setup(state);
-    ((struct sim *)*state)->host.disk = &disk->disk;
+    *state = sim_boot(sim_disk_new(), 1, SIM_START_MS, false);
+    sim_settle(*state);
     return 0;
 }
 
@@ -115,26 +27,20 @@ static int teardown(void **state)
 {
     struct sim_disk *disk = disk_of(*state);
     sim_teardown(state);
-    buffer_free(&disk->file);
-    buffer_free(&disk->aside);
-    mem_free(disk);
+    sim_disk_free(disk);
     return 0;
 }
 
 /* Another server on the same disk, which has begun to load. */
 static struct sim *successor_of(const struct sim *sim)
 {
-    struct sim *next = sim_new(2);
-    next->host.disk = sim->host.disk;
-    next->now_us = sim->now_us;
-    assert_true(loading_start(next->engine));
-    return next;
+    return sim_boot(disk_of(sim), 2, sim_now(sim), false);
 }
 
 static struct sim *restarted(const struct sim *sim)
 {
     struct sim *next = successor_of(sim);
-    while (next->engine->loading.in_progress)
+    while (loading_has_work(next->engine))
         engine_turn(next->engine);
     return next;
 }
@@ -210,7 +116,7 @@ static void every_cut_and_flipped_byte_is_refused(void **state)
     struct sim *sim = *state;
     fill(sim, 3);
     expect_reply(sim, "SAVE", "+OK");
-    struct buffer *file = &disk_of(sim)->file;
+    struct buffer *file = sim_disk_find(disk_of(sim), "dump.rdb");
     for (size_t len = file->len, at = 0; at < len; at++) {
         file->len = at;
         expect_refusal(sim, "");
@@ -240,8 +146,7 @@ static void what_cannot_be_held_is_named(void **state)
     };
     struct sim *sim = *state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        disk_of(sim)->file.len = 0;
-        buffer_append(&disk_of(sim)->file, cases[i].file);
+        buffer_append(new_file(sim), cases[i].file);
         expect_refusal(sim, cases[i].cause);
     }
 }
@@ -249,7 +154,7 @@ static void what_cannot_be_held_is_named(void **state)
 static void deadlines_in_seconds_and_slot_sizes_are_read(void **state)
 {
     struct sim *sim = *state;
-    buffer_append(&disk_of(sim)->file, BYTES("REDIS0004\364\1\1\1\375\7\0\0\0\0\1k\1v\377"));
+    buffer_append(new_file(sim), BYTES("REDIS0004\364\1\1\1\375\7\0\0\0\0\1k\1v\377"));
     expect_saved(sim, "PEXPIRETIME k", ":7000");
 }
 
@@ -263,7 +168,7 @@ static void a_partly_loaded_file_is_neither_served_nor_replaced(void **state)
     next->us_a_reading = US_PER_MS;
     engine_turn(next->engine);
     next->us_a_reading = 0;
-    assert_in_range(next->engine->loading.reader.keys_loaded, 1, 2999);
+    assert_in_range(next->engine->store.dbs->keyspace.table.count, 1, 2999);
     expect_within(sim_run(next, "INFO persistence"), "loading:1\r\nloading_start_time");
     static const char *const refused[] = {"GET key1", "SET k v", "SAVE", "BGSAVE", "FLUSHALL"};
     for (size_t i = 0; i < COUNT_OF(refused); i++)
@@ -320,8 +225,8 @@ static void a_failed_save_stops_writes_until_one_succeeds(void **state)
     struct client *queuer = sim_connect(sim);
     sim_run(sim, "SET k old\nSAVE\nSET k new\nCONFIG SET save '3600 1'");
     sim_run_as(sim, queuer, "MULTI\nSET k queued");
-    disk_of(sim)->room = 20;
-    expect_reply(sim, "SAVE", "-ERR Cannot save 'dump.rdb': disk full");
+    disk_of(sim)->capacity = 20;
+    expect_reply(sim, "SAVE", "-ERR Cannot save 'dump.rdb': No space left on device");
     expect_reply(sim, "SHUTDOWN", "-ERR Errors trying to SHUTDOWN. Check logs.");
     saving_request_stop(sim->engine);
     sim_advance_to(sim, sim_now(sim));
@@ -338,10 +243,10 @@ static void a_failed_save_stops_writes_until_one_succeeds(void **state)
     sim_run(sim, "CONFIG SET stop-writes-on-bgsave-error yes");
     expect_saved(sim, "GET k", "\"old\"");
 
-    size_t attempts = disk_of(sim)->attempts;
-    disk_of(sim)->room = SIZE_MAX;
+    size_t attempts = disk_of(sim)->saves_begun;
+    disk_of(sim)->capacity = SIZE_MAX;
     sim_advance_to(sim, SIM_START_MS + 4999);
-    assert_int_equal(disk_of(sim)->attempts, attempts);
+    assert_int_equal(disk_of(sim)->saves_begun, attempts);
     sim_advance_to(sim, SIM_START_MS + 5000);
     finish_saving(sim);
     expect_reply(sim, "DEL k", ":1");

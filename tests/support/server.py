@@ -37,7 +37,7 @@ class Server:
         self.log = folder / "log"
         self.clients = ExitStack()
         self.expected_status = 0
-        self.has_data = any(folder.glob("*.rdb"))
+        self.has_data = any(path != self.log for path in folder.iterdir())
         command = [program, "--port", self.port, "--dir", folder, "--save", "", *flags]
         if settings_file:
             command.insert(1, settings_file)
