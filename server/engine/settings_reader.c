@@ -192,7 +192,7 @@ static bool refuse_unknown(struct settings_reader *reader, struct bytes word)
 {
     struct bytes name = {word.data, 0};
     while (name.len < word.len &&
-           (isalnum((unsigned char)word.data[name.len]) || memchr("-_.", word.data[name.len], 3)))
+           (isalnum((unsigned char)word.data[name.len]) || (word.data[name.len] && strchr("-_.", word.data[name.len]))))
         name.len++;
     if (name.len < word.len && settings_reader_find(name))
         return refuse(reader, "a plain blank must follow '%.*s'", BYTES_SHOWN(name, SHOWN_MAX));
