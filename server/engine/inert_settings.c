@@ -27,8 +27,6 @@ const struct setting inert_rows[] = {
     {"locale-collate", "", ONLY("scripts compare strings by their bytes")},
     {"lua-enable-insecure-api", "no", ONLY("scripts cannot leave their sandbox"),
      .alias = "lua-enable-deprecated-api"},
-    {"shutdown-on-sigint", "default", ONLY("a signal acts as a plain SHUTDOWN")},
-    {"shutdown-on-sigterm", "default", ONLY("a signal acts as a plain SHUTDOWN")},
     {"aof-load-truncated", "yes", ONLY("a torn end of the log is always cut off")},
     {"replica-ignore-maxmemory", "yes", ONLY("only a primary evicts"),
      .alias = "slave-ignore-maxmemory"},
@@ -73,6 +71,9 @@ const struct setting inert_rows[] = {
     {"aof-rewrite-cpulist", "", TEXT, .alias = "aof_rewrite_cpulist"},
     {"bgsave-cpulist", "", TEXT, .alias = "bgsave_cpulist"},
     {"shutdown-timeout", "10", COUNT},
+    /* Not "save" or "nosave": a signal always acts as a plain SHUTDOWN, which loses nothing. */
+    {"shutdown-on-sigint", "default", ONE_OF("default", "now", "force")},
+    {"shutdown-on-sigterm", "default", ONE_OF("default", "now", "force")},
     {"availability-zone", "", TEXT},
     {"extended-redis-compatibility", "no", FLAG},
     {"lua-replicate-commands", "yes", FLAG, .is_hidden = true},

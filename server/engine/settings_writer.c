@@ -45,12 +45,6 @@ static bool differs(const struct rewrite *rewrite, const struct setting *setting
     return !same;
 }
 
-/* To Redis, should it be given this file again, "nopass" would undo requirepass. */
-static bool is_misleading(const struct settings *settings, const struct setting *setting)
-{
-    return setting == &user_row && !settings->user.count && settings->requirepass.hashed.count;
-}
-
 static struct edit *edit_of(struct rewrite *rewrite, const struct setting *setting)
 {
     for (size_t i = 0; i < rewrite->edit_count; i++)
@@ -69,10 +63,29 @@ static const struct mention *next_mention(const struct rewrite *rewrite, size_t 
     return mention;
 }
 
+static bool is_named_in_includes(const struct rewrite *rewrite, const struct setting *setting)
+{
+    size_t offset = 0;
+    for (const struct mention *mention; (mention = next_mention(rewrite, &offset));)
+        if (mention->setting == setting && mention->is_included)
+            return true;
+    return false;
+}
+
+/* To Redis, should it be given this file again, "nopass" would undo requirepass. The line stays
+ * only where it overrides an included one. */
+static bool is_misleading(const struct rewrite *rewrite, const struct setting *setting)
+{
+    const struct settings *wanted = rewrite->wanted;
+    return setting == &user_row && !wanted->user.count && wanted->requirepass.hashed.count &&
+           !is_named_in_includes(rewrite, setting);
+}
+
 static void plan(struct rewrite *rewrite)
 {
+    rewrite->edit_count = 0;
     for (const struct setting *setting = NULL; (setting = next_in_files(setting));)
-        if (differs(rewrite, setting) || is_misleading(rewrite->wanted, setting))
+        if (differs(rewrite, setting) || is_misleading(rewrite, setting))
             rewrite->edits[rewrite->edit_count++] = (struct edit){setting};
     size_t offset = 0;
     for (const struct mention *mention; (mention = next_mention(rewrite, &offset));) {
@@ -119,7 +132,7 @@ static void write_edit(const struct rewrite *rewrite, const struct edit *edit, s
     /* Redis has no spelling for such as a replicaof that names nobody. */
     bool is_absence = (setting == &user_row || (setting->form == SETTING_WORDS && !value.len)) &&
                       bytes_equal(value, bytes_of(setting->initial));
-    if (!is_absence || (edit->is_included && differs(rewrite, setting)))
+    if (!is_absence || edit->is_included)
         write_line(rewrite, setting, value, text);
     buffer_free(&shown);
 }
@@ -142,6 +155,9 @@ static void append_new_lines(struct rewrite *rewrite)
 
 static void compose(struct rewrite *rewrite)
 {
+    buffer_free(&rewrite->old);
+    rewrite->old = rewrite->new;
+    rewrite->new = (struct buffer){0};
     struct bytes old = buffer_bytes(&rewrite->old);
     rewrite->line_end = memmem(old.data, old.len, "\r\n", 2) ? BYTES("\r\n") : BYTES("\n");
     size_t copied = 0, offset = 0;
@@ -158,14 +174,14 @@ static void compose(struct rewrite *rewrite)
     append_new_lines(rewrite);
 }
 
-/* Leaves in `filed` what a start with this text would give. */
-static bool try_text(struct rewrite *rewrite, struct files *files, const struct buffer *text,
-                     struct buffer *error)
+/* Leaves in `filed` what a start with the new text would give. */
+static bool try_text(struct rewrite *rewrite, struct files *files, struct buffer *error)
 {
     struct settings_reader *reader = &rewrite->reader;
     settings_reader_free(reader);
     settings_reader_init(reader, files, &rewrite->filed, rewrite->wanted->start_dir);
-    bool read = settings_read_text(reader, rewrite->wanted->file, buffer_bytes(text));
+    bool read = settings_read_text(reader, rewrite->wanted->file, buffer_bytes(&rewrite->new));
+    settings_settle(&rewrite->filed);
     if (!read)
         buffer_append(error, buffer_bytes(&reader->error));
     return read;
@@ -174,13 +190,15 @@ static bool try_text(struct rewrite *rewrite, struct files *files, const struct 
 static bool update(struct rewrite *rewrite, struct files *files, struct buffer *error)
 {
     const char *path = rewrite->wanted->file;
-    if (!files->read(files, path, &rewrite->old, error) ||
-        !try_text(rewrite, files, &rewrite->old, error))
+    if (!files->read(files, path, &rewrite->new, error) || !try_text(rewrite, files, error))
         return false;
-    plan(rewrite);
-    compose(rewrite);
-    if (!try_text(rewrite, files, &rewrite->new, error))
-        return false;
+    /* Twice, as one setting's default may follow from another that the first round changes. */
+    for (int round = 0; round < 2; round++) {
+        plan(rewrite);
+        compose(rewrite);
+        if (!try_text(rewrite, files, error))
+            return false;
+    }
     for (const struct setting *setting = NULL; (setting = next_in_files(setting));) {
         if (differs(rewrite, setting)) {
             buffer_printf(error, "'%s' would not read back as it is", setting->name);

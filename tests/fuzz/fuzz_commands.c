@@ -1,36 +1,18 @@
-/* Requests from three clients to a simulated engine. Every reply must be well formed, and the
- * engine must still answer afterwards.
+/* Requests from three clients to a simulated engine. Every reply must be well formed, and after
+ * a kill the log must load and give the same data.
  *
  * A line is a request, or "@N" to change client, "+N" to let N ms pass, "!" to hang up, or
  * "^" to make the collections large. */
 #include "requests.h"
-#include "sim.h"
+#include "sim_disk.h"
 
 #include "base/memory.h"
 #include "base/number.h"
+#include "engine/memory_cap.h"
 
 #include <assert.h>
 
 enum { CLIENTS = 3, MEGABYTE = 1 << 20, WAIT_MS_MAX = 10000 };
-
-static bool has_nothing(struct disk *disk, const char *name)
-{
-    (void)disk;
-    (void)name;
-    return false;
-}
-
-static bool refuse_claim(struct disk *disk, const char *name, struct buffer *error)
-{
-    (void)disk;
-    buffer_printf(error, "%s cannot be written", name);
-    return false;
-}
-
-static void cancel_nothing(struct disk *disk)
-{
-    (void)disk;
-}
 
 /* The engine asks for this only in a script that runs long. */
 static void stop_script(struct sim *sim)
@@ -39,7 +21,7 @@ static void stop_script(struct sim *sim)
         return;
     sim->listener = sim_connect(sim);
     sim->listener->is_stranger = false;
-    sim_send(sim->listener, "SCRIPT KILL\nSHUTDOWN NOSAVE FORCE");
+    sim_send(sim->listener, "SHUTDOWN NOSAVE FORCE");
 }
 
 /* Keeps what a request may rightly take within the fuzzer's bounds of memory and time. */
@@ -73,7 +55,8 @@ static void step(struct sim *sim, struct client **clients, size_t *speaker, stru
     if (has_number && line.data[0] == '@') {
         *speaker = number % CLIENTS;
     } else if (has_number && line.data[0] == '+') {
-        sim_advance_to(sim, sim_now(sim) + number % WAIT_MS_MAX);
+        sim->now_us += number % WAIT_MS_MAX * US_PER_MS;
+        sim_settle(sim);
     } else if (bytes_equal(line, BYTES("^"))) {
         enlarge(sim);
     } else if (bytes_equal(line, BYTES("!"))) {
@@ -93,23 +76,61 @@ static void step(struct sim *sim, struct client **clients, size_t *speaker, stru
     }
 }
 
+static void describe_data(struct sim *sim, struct buffer *text)
+{
+    struct client *client = sim_connect(sim);
+    client->is_stranger = false;
+    sim_settle(sim);
+    buffer_printf(text, "%s",
+                  sim_run_as(sim, client,
+                             "DBSIZE\nGET string\nPEXPIRETIME string\nGET number\nHLEN hash\n"
+                             "HMGET hash a b c\nHPEXPIRETIME hash FIELDS 3 a b c\nSCARD set\n"
+                             "SPEXPIRETIME set MEMBERS 3 a b c\nZRANGE zset 0 -1 WITHSCORES\n"
+                             "LRANGE list 0 -1\nXRANGE stream - +\nXPENDING stream a"));
+}
+
+/* Frees `sim`. */
+static void expect_same_after_restart(struct sim *sim, struct sim_disk *disk)
+{
+    struct buffer before = {0}, after = {0};
+    sim->us_a_reading = 0;
+    sim->engine->settings.maxmemory = 0;
+    memory_cap_configure(sim->engine);
+    while (!TAILQ_EMPTY(&sim->engine->clients))
+        client_free(TAILQ_FIRST(&sim->engine->clients));
+    describe_data(sim, &before);
+    sim_settle(sim);
+    uint64_t now_ms = sim_now(sim);
+    sim_kill(sim);
+    sim = sim_boot(disk, 2, now_ms, true);
+    describe_data(sim, &after);
+    assert(!sim->engine->loading.fault.len);
+    assert_string_equal(before.data, after.data);
+    sim_kill(sim);
+    buffer_free(&before);
+    buffer_free(&after);
+}
+
 static void run(struct bytes input)
 {
-    struct disk disk = {.has = has_nothing, .claim = refuse_claim, .cancel_saving = cancel_nothing};
-    struct sim *sim = sim_new(1);
-    sim->host.disk = &disk;
+    struct sim_disk *disk = sim_disk_new();
+    struct sim *sim = sim_boot(disk, 1, SIM_START_MS, true);
+    struct engine *engine = sim->engine;
+    sim_settle(sim);
     sim->on_exchange = stop_script;
     sim->us_a_reading = 1;
     assert(!strchr(sim_run(sim, "%s", requests_prelude), 'E'));
     struct client *clients[CLIENTS] = {sim->client, sim_connect(sim), sim_connect(sim)};
-    for (size_t speaker = 0; input.len && !sim->engine->shutting_down;) {
+    for (size_t speaker = 0; input.len && !engine->shutting_down;) {
         confine(sim);
         step(sim, clients, &speaker, fuzz_take(&input, '\n'));
     }
     confine(sim);
-    if (!sim->engine->shutting_down && !sim->engine->pause.scope)
-        assert(*sim_run_as(sim, sim_connect(sim), "PING"));
-    sim_free(sim);
+    if (engine->settings.appendonly && !engine->shutting_down && !engine->pause.scope)
+        expect_same_after_restart(sim, disk);
+    else
+        sim_kill(sim);
+    sim_disk_free(disk);
 }
 
 static void invent_line(struct chance *chance, struct buffer *line)

@@ -36,6 +36,7 @@ static void change(struct settings *settings, struct bytes changes)
         if (setting && setting->access == SETTING_LIVE)
             setting_parse(setting, settings, line, &error);
     }
+    settings_settle(settings);
     buffer_free(&error);
 }
 

@@ -16,7 +16,7 @@ void sim_files_put(struct sim_files *files, const char *path, struct bytes text)
 {
     struct buffer *file = sim_files_get(files, path);
     if (!file) {
-        assert(files->count < SIM_FILES_MAX);
+        assert(files->count < SIM_SETTINGS_FILES_MAX);
         files->list[files->count].path = path;
         file = &files->list[files->count++].text;
     }

@@ -3,7 +3,7 @@
 
 #include "engine/host.h"
 
-enum { SIM_FILES_MAX = 8 };
+enum { SIM_SETTINGS_FILES_MAX = 8 };
 
 struct sim_files {
     struct files files;
@@ -11,7 +11,7 @@ struct sim_files {
     struct {
         const char *path;
         struct buffer text; /* with a terminator */
-    } list[SIM_FILES_MAX];
+    } list[SIM_SETTINGS_FILES_MAX];
 };
 
 void sim_files_init(struct sim_files *files);

@@ -38,6 +38,7 @@ static const char *restart(struct sim *sim)
     settings_reader_init(&reader, sim->host.files, &sim->engine->settings, "/etc");
     bool read = settings_read_file(&reader, "main.conf");
     assert_int_equal(read, !reader.error.len);
+    settings_settle(&sim->engine->settings);
     buffer_clear(&sim->text);
     buffer_printf(&sim->text, "%.*s", (int)reader.error.len, buffer_bytes(&reader.error).data);
     settings_reader_free(&reader);
@@ -183,6 +184,17 @@ static void a_rewrite_has_the_last_word_over_includes(void **state)
     assert_string_equal(rewritten(sim), "include other\n" HEADING "save \"\"\nsave 2 2\nhz 10\n");
 }
 
+static void a_rewrite_minds_a_default_that_follows_from_another_setting(void **state)
+{
+    struct sim *sim = *state;
+    start_with(sim, "appendonly no\n");
+    assert_string_equal(rewritten(sim), "appendonly no\n");
+    sim_run(sim, "CONFIG SET save ''");
+    assert_string_equal(rewritten(sim), "appendonly no\n" HEADING "save \"\"\n");
+    sim_files_put(files_of(sim), MAIN, BYTES(""));
+    assert_string_equal(rewritten(sim), HEADING "appendonly no\nsave \"\"\n");
+}
+
 static void a_rewrite_leaves_no_old_password_in_force(void **state)
 {
     struct sim *sim = *state;
@@ -238,6 +250,7 @@ SUITE(settings_file, FILE_TEST(a_file_is_read_as_people_write_it),
       FILE_TEST(a_fault_gives_its_place_and_no_secret), FILE_TEST(includes_are_read_in_their_place),
       FILE_TEST(the_user_line_gives_the_passwords), FILE_TEST(a_rewrite_changes_only_what_differs),
       FILE_TEST(a_rewrite_has_the_last_word_over_includes),
+      FILE_TEST(a_rewrite_minds_a_default_that_follows_from_another_setting),
       FILE_TEST(a_rewrite_leaves_no_old_password_in_force),
       FILE_TEST(any_text_reads_back_after_a_rewrite),
       FILE_TEST(a_file_that_has_been_spoiled_is_left_alone))
