@@ -11,7 +11,8 @@ add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
 
 # Of os/ it has only the allocator, so that tests can run it on a simulated host.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  base/*.c ds/*.c resp/*.c store/*.c snapshot/*.c engine/*.c commands/*.c script/*.c)
+  base/*.c ds/*.c resp/*.c store/*.c snapshot/*.c engine/*.c commands/*.c script/*.c
+  plugin/*.c)
 add_library(ebuckets_engine OBJECT ${engine_sources} os/allocator_pages.c)
 target_include_directories(ebuckets_engine PUBLIC .)
 target_compile_definitions(ebuckets_engine PUBLIC
@@ -22,7 +23,8 @@ target_link_libraries(ebuckets_engine PUBLIC ebuckets_common)
 file(GLOB os_sources CONFIGURE_DEPENDS os/*.c)
 list(FILTER os_sources EXCLUDE REGEX "/allocator_[a-z]+\\.c$")
 add_executable(ebuckets-server ${os_sources})
-target_link_libraries(ebuckets-server PRIVATE ebuckets_engine PkgConfig::LIBUV PkgConfig::LIBSSL)
+target_link_libraries(ebuckets-server PRIVATE ebuckets_engine PkgConfig::LIBUV PkgConfig::LIBSSL
+  ${CMAKE_DL_LIBS})
 
 if(EBUCKETS_SANITIZE)
   target_sources(ebuckets_engine PRIVATE os/allocator_sanitizer.c)
@@ -36,3 +38,4 @@ else()
 endif()
 
 install(TARGETS ebuckets-server)
+install(FILES plugin/ebuckets_module.h TYPE INCLUDE)

@@ -32,7 +32,7 @@ static bool has_movable_keys(const struct command *row)
     return row->keys.form != KEYS_IN_RANGE;
 }
 
-static struct words flags_of(const struct command *row)
+static struct words flags_of(const struct command *row, const struct family *family)
 {
     static const char *const names[] = {"write",    "readonly",     "denyoom",     "admin",
                                         "pubsub",   "noscript",     "loading",     "stale",
@@ -43,6 +43,7 @@ static struct words flags_of(const struct command *row)
         add_if(&flags, row->flags & 1U << i, names[i]);
     add_if(&flags, row->flags & CMD_NO_ASYNC_LOADING, "no_async_loading");
     add_if(&flags, row->flags & CMD_SCRIPT, "no_mandatory_keys");
+    add_if(&flags, family->module, "module");
     add_if(&flags, has_movable_keys(row), "movablekeys");
     return flags;
 }
@@ -139,7 +140,7 @@ static void write_key_specs(struct writer *out, const struct command *row)
 
 static void write_row(struct writer *out, const struct command *row, const struct family *family)
 {
-    struct words flags = flags_of(row), categories = categories_of(row, family);
+    struct words flags = flags_of(row, family), categories = categories_of(row, family);
     struct key_spec keys = fixed_keys(row);
     write_array(out, 10);
     write_text(out, row->name);
@@ -240,10 +241,13 @@ static bool passes_filter(const struct call *call, const struct walk *walk)
         return true;
     if (bytes_is(call->argv[3], "pattern"))
         return pattern_names(call->argv[4], walk->row->name);
+    const char *module = (*walk->family)->module;
+    if (bytes_is(call->argv[3], "module"))
+        return module && bytes_equal(call->argv[4], bytes_of(module));
     struct words categories = categories_of(walk->row, *walk->family);
     for (size_t i = 0; i < categories.count; i++)
         if (bytes_is(call->argv[4], categories.list[i]))
-            return bytes_is(call->argv[3], "aclcat");
+            return true;
     return false;
 }
 

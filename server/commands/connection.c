@@ -3,6 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/labels.h"
+#include "commands/module.h"
 #include "engine/access.h"
 #include "engine/unsupported.h"
 
@@ -60,8 +61,7 @@ static enum status reply_identity(struct call *call)
     write_text(out, "role");
     write_text(out, "master");
     write_text(out, "modules");
-    write_array(out, 0);
-    return REPLIED;
+    return reply_modules(call);
 }
 
 static enum status hello(struct call *call)

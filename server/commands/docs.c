@@ -45,7 +45,6 @@ static void write_argument(struct listing *listing, const struct argument *argum
     struct writer *out = listing->out;
     bool is_key = strcmp(argument->type, "key") == 0;
     bool has_flags = argument->optional || argument->multiple;
-    assert(argument->name.len);
     write_map(out, (size_t)3 + is_key + (argument->token.len != 0) + has_flags);
     write_lowered(out, "name", argument->name);
     write_field(out, "type", bytes_of(argument->type));
@@ -82,6 +81,8 @@ static const char *group_of(const struct command *row, const struct family *fami
         const char *category, *group;
     } renamed[] = {
         {"keyspace", "generic"}, {"sortedset", "sorted-set"}, {"transaction", "transactions"}};
+    if (family->module)
+        return "module";
     if (!family->category)
         return (row->subcommands ? row->subcommands : row)->flags & CMD_PUBSUB ? "pubsub"
                                                                                : "server";
@@ -94,7 +95,8 @@ static const char *group_of(const struct command *row, const struct family *fami
 static void write_docs(struct writer *out, const struct command *row, const char *group)
 {
     struct syntax syntax;
-    syntax_parse(&syntax, row->syntax);
+    bool is_well_formed = syntax_parse(&syntax, row->syntax);
+    assert(is_well_formed);
     write_text(out, row->name);
     write_map(out, (size_t)2 + (syntax.first != NULL) + (row->subcommands != NULL));
     write_field(out, "summary", bytes_of(row->summary ? row->summary : ""));

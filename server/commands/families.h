@@ -45,6 +45,7 @@
     X(object_family) \
     X(memory_family) \
     X(debug_family) \
+    X(module_family) \
     X(catalog_family) \
     X(server_family)
 // clang-format on

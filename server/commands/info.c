@@ -249,6 +249,16 @@ static void cpu_section(struct report *report)
     put_seconds(report, "used_cpu_user", usage.user_cpu_us);
 }
 
+static void modules_section(struct report *report)
+{
+    for (const struct module_listing *module = modules_first(report->engine->modules); module;
+         module = module->next)
+        buffer_printf(&report->text,
+                      "module:name=%s,ver=%" PRIu32 ",api=%" PRIu32
+                      ",filters=0,usedby=[],using=[],options=[],items=%zu\r\n",
+                      module->name, module->version, module->abi, module->item_count);
+}
+
 static void commandstats_section(struct report *report)
 {
     const struct meter *meter = &report->engine->meter;
@@ -301,6 +311,7 @@ static const struct section {
     {"expiry", "Expiry", expiry_section},
     {"replication", "Replication", replication_section},
     {"cpu", "CPU", cpu_section},
+    {"modules", "Modules", modules_section},
     {"commandstats", "Commandstats", commandstats_section, .is_extra = true},
     {"errorstats", "Errorstats", errorstats_section},
     {"cluster", "Cluster", cluster_section},

@@ -2,13 +2,21 @@
 
 #include "base/memory.h"
 
-#include <assert.h>
 #include <ctype.h>
 
 struct reader {
     const char *at;
     struct syntax *syntax;
+    bool is_malformed;
 };
+
+/* A fault skips the rest of the text, so that the reading ends. */
+static void expect(struct reader *reader, bool condition)
+{
+    reader->is_malformed |= !condition;
+    if (!condition)
+        reader->at = "";
+}
 
 static bool skip(struct reader *reader, const char *text)
 {
@@ -19,9 +27,10 @@ static bool skip(struct reader *reader, const char *text)
 
 static struct bytes take(struct reader *reader, size_t len)
 {
-    assert(len);
+    struct bytes taken = {reader->at, len};
     reader->at += len;
-    return (struct bytes){reader->at - len, len};
+    expect(reader, len);
+    return taken;
 }
 
 static struct bytes take_word(struct reader *reader)
@@ -39,7 +48,8 @@ static size_t name_length(const char *text)
 static struct argument *add(struct reader *reader, struct argument argument)
 {
     struct syntax *syntax = reader->syntax;
-    assert(syntax->count < SYNTAX_ARGUMENTS_MAX);
+    expect(reader, syntax->count < SYNTAX_ARGUMENTS_MAX);
+    syntax->count -= syntax->count == SYNTAX_ARGUMENTS_MAX;
     syntax->space[syntax->count] = argument;
     return &syntax->space[syntax->count++];
 }
@@ -80,8 +90,7 @@ static struct argument *read_group(struct reader *reader, const char *closing)
     struct argument *first = read_argument(reader);
     bool is_choice = *reader->at == '|';
     read_several(reader, is_choice ? "|" : " ", first);
-    bool closed = skip(reader, closing);
-    assert(closed);
+    expect(reader, skip(reader, closing));
     struct argument *group = first;
     if (first->next)
         group = add(reader, (struct argument){is_choice ? "oneof" : "block", .is_choice = is_choice,
@@ -97,7 +106,7 @@ static struct argument *read_group(struct reader *reader, const char *closing)
 static struct argument *read_token(struct reader *reader)
 {
     struct bytes token = take_word(reader);
-    const char *next = reader->at + 1;
+    const char *next = reader->at + (*reader->at == ' ');
     bool takes_next = *reader->at == ' ' &&
                       (*next == '<' || (islower((unsigned char)*next) && !name_length(next)));
     struct argument *argument = takes_next && skip(reader, " ")
@@ -121,12 +130,15 @@ static struct argument *read_argument(struct reader *reader)
     return argument;
 }
 
-void syntax_parse(struct syntax *syntax, const char *text)
+bool syntax_parse(struct syntax *syntax, const char *text)
 {
     struct reader reader = {text ? text : "", syntax};
     syntax->count = 0;
     syntax->first = *reader.at ? read_several(&reader, " ", read_argument(&reader)) : NULL;
-    assert(!*reader.at);
+    expect(&reader, !*reader.at);
+    for (size_t i = 0; i < syntax->count; i++)
+        expect(&reader, syntax->space[i].name.len);
+    return !reader.is_malformed;
 }
 
 static void show_if(struct buffer *text, bool condition, const char *mark)

@@ -31,7 +31,7 @@ struct syntax {
     struct argument space[SYNTAX_ARGUMENTS_MAX];
 };
 
-/* `text` is a row's, so it is well formed or NULL. */
-void syntax_parse(struct syntax *syntax, const char *text);
+/* `text` may be NULL. If it is malformed this returns false, and `syntax` is of no use. */
+bool syntax_parse(struct syntax *syntax, const char *text);
 /* Appends each argument behind a blank, without names and types. */
 void syntax_show(const struct syntax *syntax, struct buffer *text);

@@ -10,6 +10,9 @@ enum { TIMEOUTS_A_STEP = 32, PAUSED_LOOK_MS = 10 };
 /* Added to the database's number in a queue's name. Those who wait for any change to a key queue
  * apart, so a change that is of no use to the others does not look at them. */
 #define ANY_CHANGE ((uint32_t)1 << 31)
+/* Added as well if the name is a signal's and not a key's. */
+#define SIGNAL ((uint32_t)1 << 30)
+#define DB_BITS (SIGNAL - 1)
 
 static const EBucketsType timer_type = {.metaOffset = offsetof(struct client, waiter.timer_word)};
 
@@ -49,7 +52,11 @@ static void start_waiting(struct call *call, const struct block *how)
     struct waiter *waiter = &client->waiter;
     struct blocking *blocking = &call->engine->blocking;
     uint32_t queues = client->db->number | (how->or_when_gone ? ANY_CHANGE : 0);
-    for (size_t i = 0; i < (how->key_count ? how->key_count : call->keys.count); i++)
+    if (how->signal)
+        registry_join(&blocking->keys, client, &waiter->keys,
+                      registry_key_name(&blocking->keys, queues | SIGNAL, *how->signal));
+    for (size_t i = 0; !how->signal && i < (how->key_count ? how->key_count : call->keys.count);
+         i++)
         registry_join(
             &blocking->keys, client, &waiter->keys,
             registry_key_name(&blocking->keys, queues, call->argv[key_word(&call->keys, i)]));
@@ -148,6 +155,11 @@ static void note_ready_key(struct blocking *blocking, uint32_t queues, struct by
     note_ready(blocking, registry_topic(keys, registry_key_name(keys, queues, key)));
 }
 
+void blocking_signal(struct blocking *blocking, uint32_t db, struct bytes signal)
+{
+    note_ready_key(blocking, db | ANY_CHANGE | SIGNAL, signal);
+}
+
 void blocking_follow(struct engine *engine, const struct change *change)
 {
     struct blocking *blocking = &engine->blocking;
@@ -156,7 +168,7 @@ void blocking_follow(struct engine *engine, const struct change *change)
         TAILQ_FOREACH (topic, &blocking->keys.topics, link) {
             uint32_t queues;
             registry_split_key_name(topic->name, &queues);
-            if ((queues & ~ANY_CHANGE) == change->db)
+            if ((queues & DB_BITS) == change->db)
                 note_ready(blocking, topic);
         }
     } else if (change->kind != KEY_ANNOTATED || change->label) {
@@ -177,7 +189,7 @@ static void serve_queue(const struct bytes *name, size_t count, void *context)
     TAILQ_FIRST(&topic->interests)->mark = false;
     uint32_t queues;
     struct bytes key = registry_split_key_name(*name, &queues);
-    const struct db *db = &engine->store.dbs[queues & ~ANY_CHANGE];
+    const struct db *db = &engine->store.dbs[queues & DB_BITS];
     bool serves_all = queues & ANY_CHANGE;
     enum type type = serves_all ? TYPE_NONE : key_peek_type(db, key);
     /* A key that has run dry is of no use to the thousands who may wait behind. */

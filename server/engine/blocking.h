@@ -17,6 +17,8 @@ struct block {
     size_t key_count;         /* how many of the row's keys, from the first; 0 for all */
     const struct bytes *argv; /* if not NULL, the words to run instead; as many, same keys */
     uint64_t look_again;      /* if not 0, a Unix ms at which to run again though nothing changed */
+    const struct bytes
+        *signal; /* if not NULL, wait for this and not for keys; needs or_when_gone */
 };
 
 struct waiter {
@@ -50,6 +52,8 @@ bool blocking_abort(struct client *client, const char *error);
 void blocking_leave(struct client *client);
 
 void blocking_follow(struct engine *engine, const struct change *change);
+/* Those who wait for this signal run again, as if a key of theirs had been written. */
+void blocking_signal(struct blocking *blocking, uint32_t db, struct bytes signal);
 /* Between commands: serves those whose keys were written. */
 void blocking_serve(struct engine *engine);
 /* Times some clients out. Returns false if none was due. */

@@ -36,7 +36,7 @@ void command_table_init(struct command_table *table, const struct family *const 
         for (const struct command *row = (*families)->rows; row->name; row++) {
             struct bytes name = bytes_of(row->name);
             struct command_slot *slot = (struct command_slot *)slot_of(table, name);
-            assert(!slot->row && table->count < COMMAND_SLOTS / 2);
+            assert(!slot->row && table->count < COMMANDS_MAX);
             bool is_certain =
                 name.len <= 8 && !row->name[strspn(row->name, "abcdefghijklmnopqrstuvwxyz")];
             *slot = (struct command_slot){signature_of(name), (uint32_t)name.len, is_certain, row};

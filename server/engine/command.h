@@ -102,9 +102,10 @@ struct command {
 struct family {
     const char *category; /* for COMMAND, or NULL */
     const struct command *rows;
+    const char *module; /* its name, or NULL if they are built in */
 };
 
-enum { COMMAND_SLOTS = 1024 };
+enum { COMMAND_SLOTS = 1024, COMMANDS_MAX = COMMAND_SLOTS / 2 };
 
 /* A name of up to eight letters is told from every other by these two numbers alone. */
 struct command_slot {

@@ -60,8 +60,11 @@ void commit(struct engine *engine)
         apply(engine, changes);
     if (engine->store.route_outbox.len)
         deliver(engine);
-    if (!engine->caller)
+    if (!engine->caller) {
+        if (engine->modules)
+            engine->modules->finish_unit(engine);
         journal_end_unit(engine);
+    }
     /* Only a command can add a listener, so this is in time for the next change. */
     changes->wanted = kinds_wanted(engine);
 }

@@ -141,6 +141,8 @@ static size_t begin_request(struct client *client)
 static void end_request(struct client *client, size_t reply_start)
 {
     struct engine *engine = client->engine;
+    if (engine->modules && !engine->busy_client)
+        engine->modules->finish_unit(engine);
     if (client->is_replaying)
         store_ignore_deadlines(&engine->store, false);
     if (client->replies != REPLIES_ON)
@@ -191,18 +193,31 @@ bool dispatch(struct call *call)
             blocking_serve(engine);
         /* Only now, as a transaction that starts a pause still finishes its writes. */
         engine->store.hides_dead = engine_hides_dead(engine);
+        if (engine->modules)
+            engine->modules->follow_server(engine);
     }
     return status != RETRY;
 }
 
-enum status dispatch_prepared(struct call *call, size_t probe_count)
+static void fetch_keys(struct call *call, size_t probe_count)
 {
     /* A lone key has no other whose wait it could share. */
     if (probe_count == 1)
         call->probes->hash = key_hash(&call->engine->store, call->probes->name);
     else
         prefetch_keys(call->probes, probe_count);
+}
+
+enum status dispatch_prepared(struct call *call, size_t probe_count)
+{
+    fetch_keys(call, probe_count);
     return admit(call) ? execute(call) : FAILED;
+}
+
+enum status dispatch_admitted(struct call *call, size_t probe_count)
+{
+    fetch_keys(call, probe_count);
+    return execute(call);
 }
 
 enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc)

@@ -11,6 +11,8 @@ bool dispatch(struct call *call);
 enum status dispatch_nested(struct client *client, const struct bytes *argv, size_t argc);
 /* The same, after call_prepare, for a caller that has checks of its own. */
 enum status dispatch_prepared(struct call *call, size_t probe_count);
+/* The same with no refusals. The command must be known, and its arity right. */
+enum status dispatch_admitted(struct call *call, size_t probe_count);
 
 /* For the command of a blocked client. Returns BLOCKED if there is still nothing for it. */
 enum status dispatch_again(struct client *client, const struct bytes *argv, size_t argc);

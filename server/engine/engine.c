@@ -44,6 +44,8 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
 
 void engine_free(struct engine *engine)
 {
+    if (engine->modules)
+        engine->modules->free(engine);
     saving_cancel(engine);
     rewrite_cancel(engine);
     log_free(engine);

@@ -11,6 +11,7 @@
 #include "engine/log_rewrite.h"
 #include "engine/memory_cap.h"
 #include "engine/meter.h"
+#include "engine/modules.h"
 #include "engine/pause.h"
 #include "engine/rates.h"
 #include "engine/saving.h"
@@ -67,6 +68,7 @@ struct engine {
     size_t client_count;
     uint64_t last_client_id;
 
+    struct modules *modules;     /* NULL unless one is loaded */
     struct client *caller;       /* whose request is running */
     struct writer caller_pushes; /* messages for the caller, held until its reply is whole */
     struct word_list words;      /* of the batch that is running */

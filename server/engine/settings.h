@@ -58,6 +58,8 @@ struct settings {
     struct inert_values inert;
     /* The settings file, or empty, and where the relative paths in it start. Both are absolute. */
     char file[SETTING_TEXT_MAX], start_dir[SETTING_TEXT_MAX];
+    /* A line for each loadmodule: its absolute path, then its arguments, all in quotes. */
+    char modules[8 * SETTING_TEXT_MAX];
     int64_t port;
     char bind[SETTING_TEXT_MAX];
     char dir[SETTING_TEXT_MAX];

@@ -187,6 +187,25 @@ static bool include(struct settings_reader *reader, struct bytes pattern)
     return read;
 }
 
+static bool add_module(struct settings_reader *reader, const struct bytes *values, size_t count)
+{
+    struct settings *settings = reader->settings;
+    struct buffer path = {0}, lines = {0};
+    resolve(settings, values[0], &path);
+    buffer_append(&lines, bytes_of(settings->modules));
+    for (size_t i = 0; i < count; i++) {
+        quote_word(&lines, i ? values[i] : buffer_bytes(&path));
+        buffer_printf(&lines, "%c", i + 1 < count ? ' ' : '\n');
+    }
+    bool fits = lines.len < sizeof settings->modules;
+    if (fits)
+        memcpy(settings->modules, lines.data, lines.len + 1);
+    buffer_free(&path);
+    buffer_free(&lines);
+    return fits || refuse(reader, "loadmodule: the paths and arguments may take %zu bytes in all",
+                          sizeof settings->modules);
+}
+
 /* Shows no more than looks like a name, because of such slips as "requirepass=secret". */
 static bool refuse_unknown(struct settings_reader *reader, struct bytes word)
 {
@@ -205,6 +224,9 @@ bool settings_read_words(struct settings_reader *reader, const struct bytes *wor
     if (bytes_is(words[0], "include"))
         return takes_values(reader, "include", false, words + 1, count - 1) &&
                include(reader, words[1]);
+    if (bytes_is(words[0], "loadmodule"))
+        return takes_values(reader, "loadmodule", true, words + 1, count - 1) &&
+               add_module(reader, words + 1, count - 1);
     if (bytes_is(words[0], "rename-command"))
         return refuse(reader, "rename-command: this server cannot rename or hide a command");
     if (bytes_is(words[0], "sentinel"))

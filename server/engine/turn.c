@@ -49,9 +49,14 @@ static bool client_step(struct engine *engine)
     return batch_run(engine, client_budget(engine));
 }
 
+static bool expire_earliest(struct engine *engine)
+{
+    return (engine->modules && engine->modules->expire_item(engine)) || expiry_step(&engine->store);
+}
+
 static bool expire_step(struct engine *engine)
 {
-    bool worked = !engine->expires_on_access_only && expiry_step(&engine->store);
+    bool worked = !engine->expires_on_access_only && expire_earliest(engine);
     commit(engine);
     blocking_serve(engine);
     return blocking_time_out(engine) || worked;
@@ -114,6 +119,8 @@ void engine_turn(struct engine *engine)
     else
         outlook_remember(&engine->store);
     log_turn(engine);
+    if (engine->modules)
+        engine->modules->follow_server(engine);
     saving_turn(engine);
     bool idle = TAILQ_EMPTY(&engine->runnable);
     work(engine, client_step, client_budget(engine));
@@ -131,6 +138,8 @@ uint64_t engine_wake_time(const struct engine *engine)
     if (!engine->expires_on_access_only)
         deadline = min_u64(deadline, expiry_next(&engine->store));
     deadline = min_u64(deadline, usage_sweep_time(&engine->store.usage));
+    if (engine->modules)
+        deadline = min_u64(deadline, engine->modules->next_deadline(engine));
     if (engine->pause.scope)
         deadline = min_u64(deadline, engine->pause.until);
     uint64_t chore_us = min_u64(saving_due_us(engine), log_due_us(engine));

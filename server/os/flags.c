@@ -17,7 +17,8 @@ static void print_help(void)
          "       ebuckets-server --help | --version\n\n"
          "A Redis-protocol server whose keys and fields expire on time.\n\n"
          "FILE is a redis.conf, and - is one on standard input. Flags override it.\n"
-         "Settings of Redis and Valkey that are harmless here are accepted too.\n\n"
+         "Settings of Redis and Valkey that are harmless here are accepted too.\n"
+         "--loadmodule FILE.so [ARG]... loads a module, and may be repeated.\n\n"
          "Settings and their defaults:");
     for (const struct setting *setting = setting_rows; setting->name; setting++) {
         printf("  --%-32s %-10s  %s", setting->name, *setting->initial ? setting->initial : "\"\"",

@@ -3,6 +3,7 @@
 #include "engine/passwords.h"
 #include "os/flags.h"
 #include "os/loop.h"
+#include "os/module_files.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -76,7 +77,8 @@ static int serve(struct settings *settings)
     struct engine *engine = new_engine(&system, settings);
     engine_log(engine, LOG_NOTICE, "ebuckets-server " EBUCKETS_VERSION ", process %d", getpid());
     report_settings(engine);
-    bool served = loading_start(engine) && loop_run(engine, &system.loop);
+    bool served =
+        module_files_load(engine) && loading_start(engine) && loop_run(engine, &system.loop);
     if (engine->loading.fault.len) {
         fprintf(stderr, "ebuckets-server: %s\n", engine->loading.fault.data);
         if (*settings->logfile)

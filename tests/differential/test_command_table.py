@@ -8,7 +8,8 @@ from tests.differential.registry import GENERATORS
 from tests.differential.test_member_ttl import MEMBER_TTL_COMMANDS
 
 EXPIRY_COMMANDS = [
-    f"expiry|{name}" for name in ("route", "unroute", "routes", "next", "forecast", "report", "help")
+    f"expiry|{name}"
+    for name in ("route", "unroute", "routes", "next", "forecast", "report", "help")
 ]
 
 # Commands that have no generator, and why.
@@ -24,6 +25,8 @@ EXEMPT = {
     **dict.fromkeys(EXPIRY_COMMANDS, "not in Redis"),
     "monitor": "compared in test_observers.py",
     **dict.fromkeys(["save", "bgsave", "bgrewriteaof"], "compared in test_snapshots.py"),
+    "module|list": "Redis has a module built in",
+    **{f"module|{name}": "always refused" for name in ("load", "loadex", "unload")},
     "debug": "refused unless it is enabled",
 }
 

@@ -92,5 +92,9 @@ command("object|encoding object|idletime", lambda d: [d.key()], view=views.kind_
 # Redis counts its own references, such as the one that a transaction's queue holds.
 command("object|refcount", lambda d: [d.key()], view=views.kind_only, weight=0.1)
 command("object|freq", lambda d: [d.key()], weight=0.2)
-command("slowlog|help latency|help memory|help object|help", view=views.kind_only, weight=0.02)
+command(
+    "slowlog|help latency|help memory|help object|help module|help",
+    view=views.kind_only,
+    weight=0.02,
+)
 command("command|docs", lambda d: [d.pick("GET", "client|id", "x")], view=views.kind_only, **rare)
