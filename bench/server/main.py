@@ -1,7 +1,7 @@
 """Measures ebuckets-server, Redis and Valkey side by side and prints a Markdown table.
 
-Each figure comes from a fresh server on loopback, with persistence off. The server is pinned to
-one core and its clients to another. Entries have TTLs of 1-2 h and are visited in random order.
+Each figure comes from a fresh server on loopback, with persistence off unless named. It is pinned
+to one core and its clients to another. Entries have TTLs of 1-2 h and are visited in random order.
 Lower is better; the ratio is the better peer's figure over ours.
 
   CPU     The server's process CPU clock: all threads, user plus system. A command runs for 0.5 s,

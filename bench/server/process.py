@@ -11,7 +11,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from client import BenchError, Client
+from client import BenchError, Client, info_counter
 
 START_SECONDS = 10
 
@@ -91,6 +91,11 @@ class Server:
         """User and system time of all the server's threads."""
         return time.clock_gettime_ns(self.cpu_clock.value)
 
+    def children_cpu_ns(self) -> int:
+        """The same for its children that have ended."""
+        ticks = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[13:15]
+        return sum(map(int, ticks)) * 10**9 // os.sysconf("SC_CLK_TCK")
+
     def resident_bytes(self) -> int:
         rollup = Path(f"/proc/{self.pid}/smaps_rollup").read_text().split()
         return int(rollup[rollup.index("Rss:") + 1]) * 1024
@@ -134,23 +139,23 @@ def await_listening(child: subprocess.Popen[str], port: int) -> None:
     while child.poll() is None:
         try:
             with closing(Client(port)) as client:
-                client.call("PING")
-            return
+                if not info_counter(client.call("INFO", "persistence"), "loading"):
+                    return
         except ConnectionError:
             if time.monotonic() > give_up:
                 raise BenchError(f"the server did not listen in {START_SECONDS} s") from None
-            time.sleep(0.005)
+        time.sleep(0.005)
     raise BenchError(f"the server did not start: {child.communicate()[0].strip()}")
 
 
 @contextmanager
-def start_server(rig: Rig) -> Iterator[Server]:
-    """A fresh, empty server on its own core, with persistence off."""
+def start_server(rig: Rig, *flags: str, folder: str = "") -> Iterator[Server]:
+    """A server on its own core: fresh, empty and with persistence off, unless told otherwise."""
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        folder = folder or stack.enter_context(tempfile.TemporaryDirectory())
         port = free_port()
         command = [str(rig.program), "--bind", "127.0.0.1", "--port", str(port)]
-        command += ["--dir", folder, "--save", "", "--appendonly", "no"]
+        command += ["--dir", folder, "--save", "", "--appendonly", "no", *flags]
         child = stack.enter_context(running(command, rig.core))
         await_listening(child, port)
         yield Server(rig, child.pid, port, stack)

@@ -2,6 +2,7 @@
 
 from capped import Evicting, Squeeze
 from costs import Command, Memory
+from durability import Compaction, Logged, Restart
 from figures import Workload
 from lateness import DeadKeys, Lag, RouteLag
 from process import Load
@@ -434,6 +435,8 @@ GROUPS: dict[str, list[Workload]] = {
     "sizes": SIZES,
     "reclaim": RECLAIMING,
     "eviction": EVICTION,
+    "log": [Logged("set-px-logged", KEYS, 3), Restart("restart", KEYS, 2)],
+    "forks": [Compaction("compaction", KEYS)],
     "breadth": SMALL_VALUES + LARGE_VALUES,
 }
-DEFAULT_GROUPS = ["lag", "stalls", "commands", "memory"]
+DEFAULT_GROUPS = ["lag", "stalls", "commands", "memory", "log"]

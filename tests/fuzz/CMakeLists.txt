@@ -2,7 +2,7 @@
 add_compile_options(-Wno-missing-field-initializers -UNDEBUG)
 
 file(GLOB sim_sources CONFIGURE_DEPENDS ../server/sim*.c)
-add_library(fuzz_support OBJECT harness.c requests.c ${sim_sources})
+add_library(fuzz_support OBJECT data.c harness.c requests.c ${sim_sources})
 target_include_directories(fuzz_support PUBLIC ../server)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)

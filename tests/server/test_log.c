@@ -334,6 +334,16 @@ static void a_redis_log_loses_only_its_unfinished_transaction(void **state)
     expect(rig, "GET n", "\"2\"");
 }
 
+static void save_rules_default_to_none_only_with_the_log(void **state)
+{
+    struct rig *rig = *state;
+    rig->sim->engine->settings.save.is_given = false;
+    expect(rig, "CONFIG SET appendonly no\nCONFIG GET save",
+           "+OK [\"save\" \"3600 1 300 100 60 10000\"]");
+    expect(rig, "CONFIG SET appendonly yes\nCONFIG GET save", "+OK [\"save\" \"\"]");
+    expect(rig, "CONFIG SET save '' appendonly no\nCONFIG GET save", "+OK [\"save\" \"\"]");
+}
+
 #define LOG_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
@@ -348,4 +358,5 @@ SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
       LOG_TEST(the_newest_state_wins_whatever_appendonly_says),
       LOG_TEST(files_that_have_parted_ways_are_both_named),
       LOG_TEST(a_foreign_snapshot_is_imported_once),
+      LOG_TEST(save_rules_default_to_none_only_with_the_log),
       LOG_TEST(a_redis_log_loses_only_its_unfinished_transaction))

@@ -15,7 +15,8 @@ def groups(stream):
 def value(ask, key):
     def timed(letter, keyword, members):
         deadlines = ask(f"{letter}PEXPIRETIME", key, keyword, len(members), *members)
-        return members, deadlines
+        # A server that lacks the command has no such deadlines.
+        return members, deadlines if isinstance(deadlines, list) else [-1] * len(members)
 
     match ask("TYPE", key):
         case b"string":
@@ -27,7 +28,8 @@ def value(ask, key):
         case b"set":
             return timed("S", "MEMBERS", sorted(ask("SMEMBERS", key)))
         case b"zset":
-            return timed("Z", "MEMBERS", pairs(ask("ZRANGE", key, 0, -1, "WITHSCORES")))
+            scores = pairs(ask("ZRANGE", key, 0, -1, "WITHSCORES"))
+            return timed("Z", "MEMBERS", {name: float(score) for name, score in scores.items()})
     stream = pairs(ask("XINFO", "STREAM", key, "FULL", "COUNT", 0))
     kept = (b"entries", b"last-generated-id", b"entries-added", b"max-deleted-entry-id")
     return [stream[name] for name in kept], list(groups(stream))

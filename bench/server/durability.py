@@ -1,0 +1,116 @@
+"""What the append-only log costs: for each write, at a restart, and while it is compacted."""
+
+import tempfile
+import time
+from dataclasses import dataclass
+
+from client import BenchError, Client, encode, info_counter, now_ms
+from figures import Figure
+from lateness import EVENTS, LEAD_MS, LISTEN_MS, listen, percentile
+from process import Load, Rig, start_server
+from stalls import TABLE_SCALE, Probe
+
+LOGGING = ("--appendonly", "yes", "--appendfsync", "everysec")
+PERSISTENCE = encode("INFO", "persistence")
+LOGGED_PASSES = 3  # over all entries, so that each server pays for its compactions
+
+
+def is_compacting(client: Client) -> bool:
+    return bool(info_counter(client.exchange(PERSISTENCE), "aof_rewrite_in_progress"))
+
+
+def await_compaction(client: Client) -> None:
+    while is_compacting(client):
+        time.sleep(0.02)
+
+
+@dataclass(frozen=True)
+class Logged:
+    name: str
+    load: Load
+    times: float
+
+    def figures(self) -> list[Figure]:
+        return [
+            Figure("`SET PX` with the log on: CPU ns", self.times),
+            Figure("… with the children that compact it", self.times),
+        ]
+
+    def measure(self, rig: Rig) -> list[float]:
+        with start_server(rig, *LOGGING) as server:
+            client = server.connect()
+            server.run(self.load)
+            await_compaction(client)
+            before = server.cpu_ns(), server.children_cpu_ns()
+            commands = sum(server.run(self.load)[0] for _ in range(LOGGED_PASSES))
+            await_compaction(client)
+            own, children = server.cpu_ns() - before[0], server.children_cpu_ns() - before[1]
+            return [own / commands, (own + children) / commands]
+
+
+@dataclass(frozen=True)
+class Restart:
+    """From the start of the process to the end of its loading."""
+
+    name: str
+    fill: Load
+    times: float
+
+    def figures(self) -> list[Figure]:
+        return [
+            Figure("Restart after kill -9, ms", self.times),
+            Figure("… from a log that was never compacted, ms", self.times),
+        ]
+
+    def measure(self, rig: Rig) -> list[float]:
+        return [self.restart(rig, percentage) for percentage in ("100", "0")]
+
+    def restart(self, rig: Rig, percentage: str) -> float:
+        flags = (*LOGGING, "--auto-aof-rewrite-percentage", percentage)
+        with tempfile.TemporaryDirectory() as folder:
+            with start_server(rig, *flags, folder=folder) as server:
+                server.run(self.fill)
+                await_compaction(server.connect())
+            start = now_ms()
+            with start_server(rig, *flags, folder=folder) as server:
+                elapsed = now_ms() - start
+                if server.connect().call("DBSIZE") != rig.sizes.entries:
+                    raise BenchError("the restart lost keys")
+                return elapsed
+
+
+@dataclass(frozen=True)
+class Compaction:
+    """Deadlines fall due each ms from just before BGREWRITEAOF, and a client keeps asking."""
+
+    name: str
+    fill: Load
+
+    def figures(self) -> list[Figure]:
+        return [
+            Figure(f"Compaction of {TABLE_SCALE}x the entries: lag p50, ms", infinite="unsent"),
+            Figure("… lag p99, ms", infinite="unsent"),
+            Figure("… worst wait of another client, ms", 1),
+        ]
+
+    def measure(self, rig: Rig) -> list[float]:
+        with start_server(rig, *LOGGING, "--auto-aof-rewrite-percentage", "0") as server:
+            client, subscriber = server.connect(), server.connect()
+            server.run(self.fill, entries=TABLE_SCALE * rig.sizes.entries)
+            client.call("CONFIG", "SET", "notify-keyspace-events", "Ex")
+            subscriber.call("SUBSCRIBE", "__keyevent@0__:expired")
+            first = int(now_ms()) + LEAD_MS
+            deadlines = {b"short%d" % i: first + i for i in range(EVENTS)}
+            for name, deadline in deadlines.items():
+                client.call("SET", name.decode(), "v", "PXAT", deadline)
+            time.sleep(max(0, first - now_ms()) / 1000)
+            client.call("BGREWRITEAOF")
+            lags = listen(subscriber, deadlines, first + LISTEN_MS)
+            await_compaction(client)
+
+            probe = Probe(server)
+            probe.ask(encode("BGREWRITEAOF"))
+            while is_compacting(client):
+                probe.ping_for(50)
+            probe.ping_until_quiet()
+        return [percentile(lags, 0.5), percentile(lags, 0.99), probe.worst_ms]
