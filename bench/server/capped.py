@@ -19,10 +19,10 @@ class Evicting:
     name: str
     policy: str
     fill: Load
-    lasting: Load | None = None  # makes the keys, but for one in a hundred
+    lasting: Load | None = None  # fills the server in its place, so that few keys have a TTL
 
     def figures(self) -> list[Figure]:
-        note = ", 1% of keys timed" if self.lasting else ""
+        note = ", few keys timed" if self.lasting else ""
         return [Figure(f"`SET PX` at `maxmemory`, {self.policy}{note}: CPU ns", 1)]
 
     def measure(self, rig: Rig) -> list[float]:

@@ -45,3 +45,16 @@ def test_a_volatile_policy_says_when_no_key_has_a_ttl(start):
     assert server.log.read_text().count("no key with a TTL to evict") == 1
     client.config_set("maxmemory", 0)
     assert client.set("k", "v")
+
+
+def test_what_was_evicted_stays_gone_after_a_crash(start):
+    server = start("--appendonly", "yes", "--maxmemory-policy", "allkeys-random")
+    client = server.client()
+    client.config_set("maxmemory", client.info()["used_memory"] + 1_000_000)
+    fill(client, "k", 3000)
+    client.config_set("maxmemory", 0)
+    survivors = set(client.keys())
+    assert 0 < len(survivors) < 1500
+    server.crash()
+    restarted = start("--appendonly", "yes", folder=server.folder).client()
+    assert set(restarted.keys()) == survivors
