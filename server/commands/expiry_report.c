@@ -109,6 +109,19 @@ static bool warn_of_untimed(struct buffer *text, const struct db *db, struct key
     return true;
 }
 
+/* In RESP2 redis-cli would show one text on one line, with its line ends escaped. */
+static enum status reply_lines(struct call *call, struct buffer *text)
+{
+    struct open_array lines = write_array_start(call->out);
+    for (char *line = text->data, *end; (end = strchr(line, '\n')); line = end + 1, lines.count++) {
+        *end = '\0';
+        write_status(call->out, line);
+    }
+    write_array_end(&lines);
+    buffer_free(text);
+    return REPLIED;
+}
+
 enum status expiry_report_command(struct call *call)
 {
     const struct db *db = call->client->db;
@@ -118,7 +131,7 @@ enum status expiry_report_command(struct call *call)
 
     struct buffer text = {0};
     buffer_printf(&text,
-                  "Database %" PRIu32 ": %zu keys with a TTL, %zu with TTLs on members only, %zu "
+                  "Keys of db%" PRIu32 ": %zu with a TTL, %zu with member TTLs only, %zu "
                   "without a TTL (%.0f%%).\n",
                   db->number, timed, mix.timed - db->keyspace.timed_keys, mix.untimed,
                   outlook_untimed_percent(&mix));
@@ -128,5 +141,5 @@ enum status expiry_report_command(struct call *call)
     bool surges = warn_of_surge(&text, db, timed);
     if (!warn_of_untimed(&text, db, mix) && !surges)
         buffer_printf(&text, "No warnings.\n");
-    return reply_verbatim(call, &text);
+    return call->out->resp3 ? reply_verbatim(call, &text) : reply_lines(call, &text);
 }

@@ -7,6 +7,7 @@
 #include "store/timing.h"
 
 enum {
+    INDEXES = 3, /* of a database */
     SAMPLED_COLLECTIONS = 64,
     NOTABLE_KEYS = 100,
     NOTABLE_PERCENT = 5,
@@ -97,8 +98,8 @@ struct index_totals outlook_totals(const struct store *store)
         totals.tracked_keys += mix.timed;
         totals.untimed_keys += mix.untimed;
         totals.backlog += backlog_of(db);
-        ebuckets *indexes[] = {keyspace->keys[0], keyspace->keys[1], keyspace->collections};
-        for (size_t i = 0; i < COUNT_OF(indexes); i++) {
+        ebuckets *indexes[INDEXES] = {keyspace->keys[0], keyspace->keys[1], keyspace->collections};
+        for (size_t i = 0; i < INDEXES; i++) {
             totals.next_deadline = min_u64(totals.next_deadline, ebNextExpire(indexes[i]));
             totals.index_bytes += ebMemoryUsage(indexes[i]);
         }

@@ -93,3 +93,13 @@ def test_eval_from_a_file(server, tmp_path):
     script = tmp_path / "swap.lua"
     script.write_text("redis.call('SET', KEYS[1], ARGV[1])\nreturn redis.call('GET', KEYS[1])\n")
     assert run(server, "redis-cli", "--eval", script, "k", ",", "v") == "v\n"
+
+
+@pytest.mark.parametrize("protocol", ["-2", "-3"])
+def test_the_expiry_report_is_a_chart_on_a_terminal(server, protocol):
+    client = server.client()
+    if client.info().get("server_name") != "ebuckets":
+        pytest.skip("only ebuckets-server has EXPIRY")
+    client.set("session", "v", ex=3000)
+    lines = run(server, "redis-cli", protocol, "--no-raw", "EXPIRY", "REPORT").splitlines()
+    assert sum(line.endswith(f"by 50m     |{'#' * 40} 1") for line in lines) == 1
