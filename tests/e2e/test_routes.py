@@ -1,6 +1,9 @@
 """Routes across a restart, and the manual of INFO expiry."""
 
+import random
 import re
+import resource
+import time
 from pathlib import Path
 
 from tests.e2e.helpers import OK, pipeline, server_ms
@@ -43,3 +46,47 @@ def test_a_pause_only_delays_an_entry(client):
 def test_the_manual_lists_exactly_the_fields_of_info_expiry(client):
     manual = (Path(__file__).parents[2] / "docs/monitoring.md").read_text()
     assert set(re.findall(r"`(expiry_\w+)`", manual)) == client.info("expiry").keys()
+
+
+def test_no_kill_loses_or_repeats_an_entry(start):
+    dice, folder, made = random.Random(1), None, 0
+    for _ in range(8):
+        server = start("--auto-aof-rewrite-min-size", 20_000, folder=folder)
+        connection = server.connect()
+        if not folder:
+            assert connection.call("EXPIRY", "ROUTE", "job:*", "due") == OK
+        folder = server.folder
+        requests = (
+            ("SET", f"job:{n}", n, "PX", dice.randint(1, 60))
+            if n % 2
+            else ("HSETEX", "job:many", "PX", dice.randint(1, 60), "FIELDS", 1, n, n)
+            for n in range(made, made + 1000)
+        )
+        made += len(pipeline(connection, requests))
+        time.sleep(dice.uniform(0, 0.03))
+        server.crash()
+
+    client = start(folder=folder).client()
+    wait_until(lambda: client.info("expiry")["expiry_tracked_keys"] == 0)
+    assert sorted(int(entry[b"value"]) for _, entry in client.xrange("due")) == list(range(made))
+
+
+def test_an_entry_made_while_the_disk_is_full_is_kept(start):
+    server = start("--enable-debug-command", "local")
+    connection, client = server.connect(), server.client()
+    assert connection.call("DEBUG", "SET-ACTIVE-EXPIRE", 0) == OK
+    assert connection.call("EXPIRY", "ROUTE", "job:*", "due") == OK
+    assert connection.call("SET", "job:1", "v", "PX", 1) == OK
+    limits = resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1, limits[1]))
+    assert connection.call("DEBUG", "SET-ACTIVE-EXPIRE", 1) == OK
+    wait_until(lambda: client.info("persistence")["aof_last_write_status"] == "err")
+    assert connection.call("XREADGROUP", "GROUP", "g", "w", "STREAMS", "due", ">").value.startswith(
+        b"MISCONF"
+    )
+    [entry] = client.xrange("due")
+
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, limits)
+    wait_until(lambda: client.info("persistence")["aof_last_write_status"] == "ok")
+    server.crash()
+    assert start(folder=server.folder).client().xrange("due") == [entry]
