@@ -137,12 +137,28 @@ static void write_edit(const struct rewrite *rewrite, const struct edit *edit, s
     buffer_free(&shown);
 }
 
+/* Those that flags have added, which come after the file's. */
+static void write_modules(const struct rewrite *rewrite, struct buffer *text)
+{
+    const char *filed = rewrite->filed.modules;
+    for (const char *line = rewrite->wanted->modules; *line; line = strchr(line, '\n') + 1) {
+        size_t len = strcspn(line, "\n");
+        if (*filed) {
+            filed = strchr(filed, '\n') + 1;
+        } else if (!memmem(rewrite->filed.modules, sizeof rewrite->filed.modules, line, len + 1)) {
+            buffer_printf(text, "loadmodule %.*s", (int)len, line);
+            buffer_append(text, rewrite->line_end);
+        }
+    }
+}
+
 static void append_new_lines(struct rewrite *rewrite)
 {
     struct buffer lines = {0}, *text = &rewrite->new;
     for (size_t i = 0; i < rewrite->edit_count; i++)
         if (!rewrite->edits[i].place)
             write_edit(rewrite, &rewrite->edits[i], &lines);
+    write_modules(rewrite, &lines);
     if (lines.len && text->len && text->data[text->len - 1] != '\n')
         buffer_append(text, rewrite->line_end);
     if (lines.len && !memmem(buffer_bytes(text).data, text->len, HEADING, strlen(HEADING))) {

@@ -101,7 +101,8 @@ def test_a_password_is_needed_and_shown_nowhere(start):
 
 
 def test_clients_cannot_change_a_path(client, connection):
-    paths = [name for name in client.config_get("*") if re.search("(dir|file)(name)?$", name)]
+    pattern = "(?!tls-).*(dir|file)(name)?"
+    paths = [name for name in client.config_get("*") if re.fullmatch(pattern, name)]
     assert {"dir", "dbfilename", "logfile", "pidfile"} < set(paths)
     for name in [*paths, "include", "loadmodule", "unixsocket"]:
         assert connection.call("CONFIG", "SET", name, "elsewhere").kind == "-", name

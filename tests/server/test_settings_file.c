@@ -195,6 +195,16 @@ static void a_rewrite_minds_a_default_that_follows_from_another_setting(void **s
     assert_string_equal(rewritten(sim), HEADING "appendonly no\nsave \"\"\n");
 }
 
+static void a_rewrite_adds_the_modules_that_flags_gave(void **state)
+{
+    struct sim *sim = *state;
+    start_with(sim, "loadmodule a.so\nloadmodule b.so 'x y'");
+    sim_files_put(files_of(sim), MAIN, BYTES("loadmodule a.so\n"));
+    const char *text = "loadmodule a.so\n" HEADING "loadmodule \"/etc/b.so\" \"x y\"\n";
+    assert_string_equal(rewritten(sim), text);
+    assert_string_equal(rewritten(sim), text);
+}
+
 static void a_rewrite_leaves_no_old_password_in_force(void **state)
 {
     struct sim *sim = *state;
@@ -251,6 +261,7 @@ SUITE(settings_file, FILE_TEST(a_file_is_read_as_people_write_it),
       FILE_TEST(the_user_line_gives_the_passwords), FILE_TEST(a_rewrite_changes_only_what_differs),
       FILE_TEST(a_rewrite_has_the_last_word_over_includes),
       FILE_TEST(a_rewrite_minds_a_default_that_follows_from_another_setting),
+      FILE_TEST(a_rewrite_adds_the_modules_that_flags_gave),
       FILE_TEST(a_rewrite_leaves_no_old_password_in_force),
       FILE_TEST(any_text_reads_back_after_a_rewrite),
       FILE_TEST(a_file_that_has_been_spoiled_is_left_alone))
