@@ -6,13 +6,16 @@
 
 #include <stdio.h>
 
-enum { KEPT_CAPACITY = 32 * 1024 };
+void buffer_set_capacity(struct buffer *buffer, size_t capacity)
+{
+    buffer->capacity = mem_size_class(capacity);
+    buffer->data = mem_resize(buffer->data, buffer->capacity);
+}
 
 RARE void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t needed = buffer->len + extra + 1, doubled = 2 * buffer->capacity;
-    buffer->capacity = mem_size_class(needed > doubled ? needed : doubled);
-    buffer->data = mem_resize(buffer->data, buffer->capacity);
+    buffer_set_capacity(buffer, max_u64(needed, doubled));
 }
 
 void buffer_append_i64(struct buffer *buffer, int64_t value)
@@ -54,7 +57,7 @@ void buffer_erase(struct buffer *buffer, size_t offset, size_t size)
 
 void buffer_clear(struct buffer *buffer)
 {
-    if (buffer->capacity > KEPT_CAPACITY)
+    if (buffer->capacity > BUFFER_KEPT_MAX)
         buffer_free(buffer);
     buffer->len = 0;
 }

@@ -5,11 +5,15 @@
 
 #include <stdarg.h>
 
+enum { BUFFER_KEPT_MAX = 32 * 1024 };
+
 struct buffer {
     char *data;
     size_t len, capacity;
 };
 
+/* At least that, which must be more than its length. */
+void buffer_set_capacity(struct buffer *buffer, size_t capacity);
 void buffer_grow(struct buffer *buffer, size_t extra);
 
 /* Returns the end of the contents, with room for `extra` bytes behind it. */
@@ -47,6 +51,6 @@ __attribute__((format(printf, 2, 0))) void buffer_vprintf(struct buffer *buffer,
 void buffer_insert(struct buffer *buffer, size_t offset, struct bytes text);
 void buffer_erase(struct buffer *buffer, size_t offset, size_t size);
 
-/* Empties the buffer, and keeps its memory only if that is little. */
+/* Empties the buffer, and keeps its memory only up to BUFFER_KEPT_MAX. */
 void buffer_clear(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);

@@ -42,8 +42,21 @@ enum status parse_db(struct call *call, struct bytes text, struct db **db)
     return *db ? OK : ERR_NO_SUCH_DB;
 }
 
+enum status check_pattern(struct call *call, struct bytes pattern)
+{
+    if (glob_is_tame(pattern))
+        return OK;
+    return fail(call,
+                "ERR The pattern is too complex: a class, a run of stars, and what lies between "
+                "two stars if it has ?, [ or \\, may each be %d long",
+                GLOB_PART_MAX);
+}
+
 bool pattern_names(struct bytes pattern, const char *name)
 {
+    /* It is copied for each of some hundred names, all of them short. */
+    if (pattern.len > ECHO_MAX)
+        return false;
     struct buffer lowered = {0};
     buffer_append(&lowered, pattern);
     for (size_t i = 0; i < pattern.len; i++)

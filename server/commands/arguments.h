@@ -12,5 +12,7 @@ enum status parse_db(struct call *call, struct bytes text, struct db **db);
 /* NULL if there is no such database. */
 struct db *db_numbered(struct call *call, int64_t number);
 
+/* Refuses a glob pattern that could take long to match. */
+enum status check_pattern(struct call *call, struct bytes pattern);
 /* Whether a glob pattern in any letter case matches `name`, which is lower case. */
 bool pattern_names(struct bytes pattern, const char *name);

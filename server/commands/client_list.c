@@ -43,7 +43,7 @@ static void describe(struct buffer *text, const struct client *client)
     const struct interests *subscribed = client->subscriber.kinds;
     const struct transaction *transaction = &client->transaction;
     size_t waiting = client->input.len - client->consumed;
-    size_t unsent = client->output.buffer.len + client->in_flight;
+    size_t unsent = client_unsent(client);
     buffer_printf(text, "id=%" PRIu64 " addr=%s laddr=%s fd=%d name=", client->id,
                   client->peer.address, client->peer.local_address, client->peer.descriptor);
     buffer_append(text, buffer_bytes(&client->name));
@@ -62,7 +62,7 @@ static void describe(struct buffer *text, const struct client *client)
         text, " qbuf=%zu qbuf-free=%zu argv-mem=0 multi-mem=%zu obl=0 oll=0 omem=%zu tot-mem=%zu",
         waiting, client->input.capacity - client->input.len, transaction->queue.buffer.len, unsent,
         sizeof *client + client->input.capacity + client->output.buffer.capacity +
-            client->in_flight + transaction->queue.buffer.capacity);
+            client->loans.bytes + client->in_flight + transaction->queue.buffer.capacity);
     buffer_printf(text, " events=%s cmd=%s user=default redir=%" PRId64 " resp=%d lib-name=",
                   client->in_flight ? "rw" : "r",
                   client->last_command ? client->last_command->name : "NULL",

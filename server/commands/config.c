@@ -135,6 +135,8 @@ static enum status set(struct call *call)
     TRY(switch_log(call, settings.appendonly));
     call->engine->settings = settings;
     memory_cap_configure(call->engine);
+    limits_configure(call->engine);
+    idle_configure(call->engine);
     engine_log_inert(call->engine, &before);
     meter_trim_slow_log(&call->engine->meter, (size_t)settings.slowlog_max_len);
     return reply_ok(call);

@@ -29,6 +29,7 @@ static void offer_key(struct entry *entry, void *context)
 
 static enum status keys(struct call *call)
 {
+    TRY(check_pattern(call, call->argv[1]));
     struct scan scan = {.pattern = &call->argv[1], .found = write_array_start(call->out)};
     survey_walk(call->client->db, offer_key, &scan);
     write_array_end(&scan.found);

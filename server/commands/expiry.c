@@ -13,6 +13,7 @@ static bool must_wait(const struct call *call)
 static enum status parse_route(struct call *call, struct route *route)
 {
     *route = (struct route){call->argv[2], call->argv[3], ROUTE_UNTRIMMED};
+    TRY(check_pattern(call, route->pattern));
     if (route->pattern.len > ROUTE_NAME_MAX || route->stream.len > ROUTE_NAME_MAX)
         return fail(call, "ERR a route's pattern and stream name take at most %d bytes each",
                     ROUTE_NAME_MAX);

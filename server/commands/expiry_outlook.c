@@ -41,6 +41,8 @@ enum status expiry_next_command(struct call *call)
         else
             return ERR_SYNTAX;
     }
+    if (pattern)
+        TRY(check_pattern(call, *pattern));
     struct upcoming_list list = upcoming_find(call->client->db, (size_t)count, pattern);
     bool stopped = list.stopped_at != NO_DEADLINE;
     write_array(call->out, list.count + stopped);

@@ -112,6 +112,7 @@ static void memory_section(struct report *report)
     put_bytes(report, "maxmemory", (uint64_t)report->engine->settings.maxmemory);
     put_text(report, "maxmemory_policy",
              memory_policy_names[report->engine->settings.maxmemory_policy]);
+    put(report, "mem_clients_normal", report->engine->limits.buffered);
     put(report, "mem_not_counted_for_evict", memory_cap_uncounted(report->engine));
     put_ratio(report, "mem_fragmentation_ratio", usage.resident_bytes, usage.allocated_bytes);
     buffer_printf(&report->text, "mem_fragmentation_bytes:%" PRId64 "\r\n",
@@ -211,6 +212,7 @@ static void stats_section(struct report *report)
     put(report, "tracking_total_prefixes", engine->tracking.prefixes.by_name.count);
     put(report, "total_error_replies", stats->errors);
     put(report, "client_query_buffer_limit_disconnections", stats->input_limit_drops);
+    put(report, "evicted_clients", stats->evicted_clients);
     put(report, "client_output_buffer_limit_disconnections", stats->output_limit_drops);
 }
 

@@ -26,6 +26,8 @@ static void confirm(struct call *call, const struct bytes *name, bool leaving)
 
 static enum status subscribe(struct call *call)
 {
+    for (size_t i = 1; call->command->variant == TOPIC_PATTERN && i < call->argc; i++)
+        TRY(check_pattern(call, call->argv[i]));
     for (size_t i = 1; i < call->argc; i++) {
         pubsub_join(call->client, call->command->variant, call->argv[i]);
         confirm(call, &call->argv[i], false);
@@ -66,6 +68,8 @@ static enum status channels(struct call *call)
 {
     if (call->argc > 3)
         return refuse_subcommand_use(call);
+    if (call->argc == 3)
+        TRY(check_pattern(call, call->argv[2]));
     struct open_array names = write_array_start(call->out);
     const struct topic *topic;
     TAILQ_FOREACH (topic, &call->engine->pubsub.kinds[call->command->variant].topics, link) {

@@ -25,6 +25,7 @@ enum status scan_parse_options(struct call *call, size_t first, unsigned allowed
             scan->count = (size_t)count;
         } else if (has_value && bytes_is(word, "match")) {
             scan->pattern = &call->argv[++i];
+            TRY(check_pattern(call, *scan->pattern));
         } else if (has_value && allowed & SCAN_TYPE && bytes_is(word, "type")) {
             scan->type = &call->argv[++i];
         } else if (bytes_is(word, "novalues")) {

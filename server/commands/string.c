@@ -9,7 +9,20 @@
 /* The key must be absent or a string. */
 static enum status reply_string(struct call *call, const struct key *key)
 {
-    return key->entry ? reply_bulk(call, string_get(key)) : reply_null(call);
+    if (!key->entry)
+        return reply_null(call);
+    output_write_value(call->client, key->entry, string_get(key));
+    return REPLIED;
+}
+
+/* A huge value stays where it arrived. */
+static void store(struct call *call, struct key *key, struct bytes value, uint64_t deadline)
+{
+    struct share *share = input_share(call->client, value);
+    if (share)
+        string_set_shared(key, value, share, deadline);
+    else
+        string_set(key, value, deadline);
 }
 
 static FLATTEN enum status get(struct call *call)
@@ -58,7 +71,7 @@ static enum status set_with(struct call *call, struct bytes value,
     else
         reply_null(call);
     if (holds)
-        string_set(call->key, value, deadline);
+        store(call, call->key, value, deadline);
     return REPLIED;
 }
 
@@ -84,7 +97,7 @@ static enum status setnx(struct call *call)
 {
     bool absent = !call->key->entry;
     if (absent)
-        string_set(call->key, call->argv[2], NO_DEADLINE);
+        store(call, call->key, call->argv[2], NO_DEADLINE);
     return reply_integer(call, absent);
 }
 
@@ -99,7 +112,7 @@ static bool set_all(struct call *call, unsigned options, uint64_t deadline)
     }
     for (size_t i = 0; i < call->keys.count; i++) {
         call_open(call, i, &key);
-        string_set(&key, call->argv[call->keys.first + 2 * i + 1], deadline);
+        store(call, &key, call->argv[call->keys.first + 2 * i + 1], deadline);
     }
     return true;
 }
@@ -222,7 +235,9 @@ static enum status getrange(struct call *call)
     size_t end = min_u64(from_either_end(last, value.len) + 1, value.len);
     if (start >= end || (first < 0 && first > last))
         return reply_bulk(call, BYTES(""));
-    return reply_bulk(call, (struct bytes){value.data + start, end - start});
+    output_write_value(call->client, call->key->entry,
+                       (struct bytes){value.data + start, end - start});
+    return REPLIED;
 }
 
 #define STRING_KEY ONE_KEY(TYPE_STRING)

@@ -59,18 +59,66 @@ static void set_inline_len(struct entry *entry, size_t value_len)
     entry->inline_len = is_boxed(value_len) ? ENTRY_BOXED : (uint16_t)value_len;
 }
 
-static void set_box(struct entry *entry, char *box, size_t len)
+static void set_box(struct entry *entry, struct entry_box box)
 {
-    memcpy(after_name(entry), &(struct entry_box){box, len}, sizeof(struct entry_box));
+    memcpy(after_name(entry), &box, sizeof box);
 }
 
-/* `box` is the value's present block, or NULL. */
-static void resize_box(struct entry *entry, char *box, size_t len)
+/* All zeroes if it has none. */
+static struct entry_box box_of(const struct entry *entry)
 {
-    set_box(entry,
-            entry->kind == ENTRY_FIXED ? mem_resize(box, mem_size_class(len))
-                                       : mem_resize_data(box, len),
-            len);
+    struct entry_box box = {0};
+    if (entry->inline_len == ENTRY_BOXED)
+        memcpy(&box, after_name(entry), sizeof box);
+    return box;
+}
+
+static void free_box(struct entry_box box)
+{
+    if (box.share)
+        share_release(box.share);
+    else if (box.data)
+        mem_free(box.data);
+}
+
+/* `old` is the value's present box, or all zeroes. */
+static void resize_box(struct entry *entry, struct entry_box old, size_t len)
+{
+    bool is_alone = old.share && old.share->holders == 1 && old.share->block == old.data;
+    if (is_alone)
+        mem_free(old.share);
+    bool copies = old.share && !is_alone;
+    char *data = copies ? NULL : old.data;
+    data = entry->kind == ENTRY_FIXED ? mem_resize(data, mem_size_class(len))
+                                      : mem_resize_data(data, len);
+    if (copies) {
+        memcpy(data, old.data, min_u64(old.len, len));
+        share_release(old.share);
+    }
+    set_box(entry, (struct entry_box){data, len});
+}
+
+struct share *entry_lend(struct entry *entry)
+{
+    struct entry_box box = box_of(entry);
+    if (!box.share) {
+        box.share = share_new(box.data);
+        set_box(entry, box);
+    }
+    return share_hold(box.share);
+}
+
+void entry_adopt(struct entry *entry, struct bytes value, struct share *share)
+{
+    free_box(box_of(entry));
+    set_box(entry, (struct entry_box){(char *)value.data, value.len, share});
+}
+
+void entry_reclaim(struct entry *entry)
+{
+    struct entry_box box = box_of(entry);
+    if (box.share && box.share->holders > 1)
+        resize_box(entry, box, box.len);
 }
 
 /* An entry with `header`'s flags and count of words, and no box yet. */
@@ -97,7 +145,7 @@ static struct entry *new_like(const struct entry *header, struct bytes name, siz
 {
     struct entry *entry = new_named(header, name, value_len);
     if (is_boxed(value_len))
-        resize_box(entry, NULL, value_len);
+        resize_box(entry, (struct entry_box){0}, value_len);
     return entry;
 }
 
@@ -129,21 +177,22 @@ struct entry *entry_clone(const struct entry *entry, struct bytes name)
 
 void entry_free(struct entry *entry)
 {
-    if (entry->inline_len == ENTRY_BOXED)
-        mem_free(entry_data(entry));
+    free_box(box_of(entry));
     mem_free(block_of(entry));
 }
 
 size_t entry_memory(const struct entry *entry)
 {
+    struct entry_box box = box_of(entry);
     return mem_block_size(block_of(entry)) +
-           (entry->inline_len == ENTRY_BOXED ? mem_block_size(entry_data(entry)) : 0);
+           (box.data ? mem_block_size(box.share ? box.share->block : box.data) : 0);
 }
 
 struct entry *entry_compact(struct entry *entry)
 {
-    if (entry->inline_len == ENTRY_BOXED && mem_should_move(entry_data(entry)))
-        set_box(entry, mem_compact(entry_data(entry)), entry_value_len(entry));
+    struct entry_box box = box_of(entry);
+    if (box.data && !box.share && mem_should_move(box.data))
+        set_box(entry, (struct entry_box){mem_compact(box.data), box.len});
     void *block = block_of(entry);
     return mem_should_move(block) ? entry_in(mem_duplicate(block), entry) : entry;
 }
@@ -185,8 +234,8 @@ static NOINLINE struct entry *change_shape(struct entry *entry, unsigned word_co
         entry_free(entry);
         return rebuilt;
     }
-    if (is_boxed(value_len))
-        resize_box(entry, entry_data(entry), value_len);
+    if (is_boxed(value_len) && value_len != old.len)
+        resize_box(entry, box_of(entry), value_len);
     /* A little is left spare, so that a value that wavers in length stays where it is. */
     size_t needed = needed_size(&header, name.len, value_len),
            room = mem_block_size(block_of(entry));

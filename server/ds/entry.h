@@ -8,6 +8,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/share.h"
 
 enum { ENTRY_LONG_NAME = 255, ENTRY_INLINE_MAX = 2048, ENTRY_BOXED = 4095 };
 
@@ -23,6 +24,7 @@ typedef uint64_t entry_word __attribute__((aligned(4)));
 struct entry_box {
     char *data;
     size_t len;
+    struct share *share; /* if not NULL, it has the block that `data` lies in */
 };
 
 struct entry {
@@ -52,6 +54,13 @@ size_t entry_memory(const struct entry *entry);
 struct entry *entry_reshape(struct entry *entry, unsigned word_count, size_t value_len);
 struct entry *entry_rename(struct entry *entry, struct bytes name);
 
+/* For a boxed value. The first makes one more holder of it, for whom it will never change. The
+ * second exchanges it for one that lies in `share`, and takes over the caller's hold. */
+struct share *entry_lend(struct entry *entry);
+void entry_adopt(struct entry *entry, struct bytes value, struct share *share);
+/* Must precede a write to a value that may have been lent. */
+void entry_reclaim(struct entry *entry);
+
 /* For compaction: moves the value's own block if it should. Returns the entry, or a twin that is to
  * take its place; then entry_free_moved frees the original, once nothing refers to it. */
 struct entry *entry_compact(struct entry *entry);
@@ -73,7 +82,7 @@ static inline struct bytes entry_value(const struct entry *entry)
     if (entry->inline_len != ENTRY_BOXED)
         return (struct bytes){name.data + name.len, entry->inline_len};
     struct entry_box box;
-    memcpy(&box, name.data + name.len, sizeof box);
+    memcpy(&box, name.data + name.len, offsetof(struct entry_box, share));
     return (struct bytes){box.data, box.len};
 }
 

@@ -66,7 +66,7 @@ RARE bool access_screen(struct client *client)
     const char *excess = excess_of(bytes_from(buffer_bytes(&client->input), client->consumed));
     if (excess)
         client_error(client, "ERR Protocol error: unauthenticated %s length", excess);
-    else if (client->output.buffer.len + client->in_flight <= STRANGER_OUTPUT_MAX)
+    else if (client_unsent(client) <= STRANGER_OUTPUT_MAX)
         return true;
     client_close(client, CLIENT_CLOSING);
     return false;

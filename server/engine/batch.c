@@ -37,6 +37,7 @@ static void gather(struct batch *batch, struct client *client)
     struct engine *engine = client->engine;
     struct word_list *words = &engine->words;
     struct bytes input = bytes_from(buffer_bytes(&client->input), client->consumed);
+    words->most = client->is_replaying ? 0 : REQUEST_WORDS_MAX;
     bool more = true;
     while (more && has_room(batch, words)) {
         struct request *request = &batch->requests[batch->count];
@@ -60,10 +61,11 @@ static void gather(struct batch *batch, struct client *client)
 static void consume(struct client *client, size_t size)
 {
     client->consumed += size;
-    if (client->consumed == client->input.len) {
-        buffer_clear(&client->input);
-        client->consumed = 0;
-    }
+    bool is_used_up = client->consumed == client->input.len;
+    if (client->input.capacity <= BUFFER_KEPT_MAX && is_used_up)
+        client->input.len = client->consumed = 0;
+    else if (is_used_up || client->input_share)
+        input_settle(client);
 }
 
 static void serve(struct request *request)
@@ -149,9 +151,7 @@ static void isolate_running_request(struct batch *batch)
 {
     struct client *client = batch->requests[batch->served - 1].client;
     stop_early(batch);
-    batch->pinned_input = client->input;
-    client->input = (struct buffer){0};
-    buffer_append(&client->input, buffer_bytes(&batch->pinned_input));
+    batch->pinned_input = input_detach(client);
 }
 
 void batch_serve_others(struct engine *engine, bool answer)

@@ -7,14 +7,7 @@
 #include "engine/engine.h"
 #include "engine/monitor.h"
 
-#include <inttypes.h>
-
-enum {
-    PLENTY_OF_INPUT = 256 * 1024,
-    CONGESTED_OUTPUT = 4 * 1024 * 1024,
-    /* Holds the events of a few million keys that expire at once. */
-    PUSH_OUTPUT_LIMIT = 256 * 1024 * 1024,
-};
+enum { CONGESTED_OUTPUT = 4 * 1024 * 1024, CONGESTED_LISTENER_OUTPUT = 256 * 1024 * 1024 };
 
 static void admit(struct client *client)
 {
@@ -52,6 +45,7 @@ struct client *client_new(struct engine *engine, const struct peer *peer, void *
     map_add(&engine->clients_by_id, id_name(&client->id), client);
     TAILQ_INSERT_TAIL(&engine->clients, client, link);
     engine->client_count++;
+    idle_watch(client);
     admit(client);
     return client;
 }
@@ -95,8 +89,10 @@ void client_free(struct client *client)
         TAILQ_REMOVE(&engine->pending, client, pending_link);
     TAILQ_REMOVE(&engine->clients, client, link);
     engine->client_count--;
-    buffer_free(&client->input);
-    buffer_free(&client->output.buffer);
+    ebRemove(engine->idle.timers, client);
+    limits_forget(client);
+    input_free(client);
+    output_free(client);
     buffer_free(&client->replay_fault);
     buffer_free(&client->library_name);
     buffer_free(&client->library_version);
@@ -179,49 +175,6 @@ NOINLINE void client_close(struct client *client, enum client_state how)
     client_set_pending(client);
 }
 
-static size_t waiting_input(const struct client *client)
-{
-    return client->input.len - client->consumed;
-}
-
-static size_t waiting_output(const struct client *client)
-{
-    return client->output.buffer.len + client->in_flight;
-}
-
-static void drop_for_limit(struct client *client, const char *what, uint64_t *counter)
-{
-    engine_log(client->engine, LOG_WARNING, "Closing client %" PRIu64 " at %s: %s", client->id,
-               client->peer.address, what);
-    ++*counter;
-    client_close(client, CLIENT_DROPPED);
-}
-
-bool client_check_input(struct client *client, size_t more)
-{
-    struct engine *engine = client->engine;
-    size_t waiting = waiting_input(client) + client->transaction.queue.buffer.len + more;
-    if (waiting > (size_t)engine->settings.query_buffer_limit)
-        drop_for_limit(client, "its input is past client-query-buffer-limit",
-                       &engine->stats.input_limit_drops);
-    return client->state == CLIENT_OPEN;
-}
-
-void client_receive(struct client *client, struct bytes data)
-{
-    client->engine->stats.input_bytes += data.len;
-    if (client->state != CLIENT_OPEN || !client_check_input(client, data.len))
-        return;
-    /* Moving no more than has been consumed keeps the cost linear. */
-    if (client->consumed && client->consumed >= waiting_input(client)) {
-        buffer_erase(&client->input, 0, client->consumed);
-        client->consumed = 0;
-    }
-    buffer_append(&client->input, data);
-    if (!client->is_runnable)
-        client_set_runnable(client, true);
-}
-
 void client_end_input(struct client *client)
 {
     client->input_ended = true;
@@ -229,26 +182,22 @@ void client_end_input(struct client *client)
     close_if_waiting_in_vain(client);
 }
 
-bool client_wants_input(const struct client *client)
-{
-    size_t unparsed = waiting_input(client) - client->progress.arrived;
-    /* A stranger's requests are small, so it has no need to send more while it is held. */
-    return !client->input_ended &&
-           (unparsed <= PLENTY_OF_INPUT || !(client->is_runnable || client->is_stranger));
-}
-
 bool client_is_congested(const struct client *client)
 {
-    size_t waiting = waiting_output(client);
+    size_t unsent = client_unsent(client);
     /* A listener's messages keep coming, so it must be free to turn them off. */
-    return waiting > CONGESTED_OUTPUT &&
-           (!(client->subscriber.total || client->is_monitor) || waiting > PUSH_OUTPUT_LIMIT);
+    return unsent > CONGESTED_OUTPUT && !client_is_replica(client) &&
+           (!client_is_listener(client) || unsent > CONGESTED_LISTENER_OUTPUT);
 }
 
 void client_note_sent(struct client *client, size_t sent, size_t in_flight)
 {
     client->engine->stats.output_bytes += sent;
+    /* To work through a long reply is not to be idle, and neither is to have waited for it. */
+    if (sent && !client_is_listener(client))
+        client->last_active_us = client->engine->now_us;
     client->in_flight = in_flight;
+    limits_review(client);
     if (!client_is_congested(client))
         client_release(client, HELD_CONGESTED);
 }
@@ -272,9 +221,8 @@ RARE void client_error(struct client *client, const char *format, ...)
 struct writer *client_push(struct client *client)
 {
     struct engine *engine = client->engine;
-    if (client->state == CLIENT_OPEN && waiting_output(client) > PUSH_OUTPUT_LIMIT)
-        drop_for_limit(client, "it is 256 MB behind in reading its messages",
-                       &engine->stats.output_limit_drops);
+    if (client->state == CLIENT_OPEN)
+        limits_review_listener(client);
     if (client->state != CLIENT_OPEN)
         return NULL;
     client_set_pending(client);

@@ -2,7 +2,9 @@
 #pragma once
 
 #include "engine/blocking.h"
+#include "engine/input.h"
 #include "engine/log.h"
+#include "engine/output.h"
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
 #include "engine/transaction.h"
@@ -39,11 +41,17 @@ struct client {
     struct engine *engine;
     struct db *db;
     struct writer output;
-    size_t in_flight; /* output that the host has taken and not yet sent */
+    struct loans loans;
+    size_t lent_before; /* of their bytes, before the running request */
+    size_t in_flight;   /* output that the host has taken and not yet sent */
 
     struct buffer input;
     size_t consumed; /* of the input, by requests that have run */
     struct parse_progress progress;
+    struct share *input_share; /* while a key has taken the input's block */
+    struct input_move input_move;
+    size_t buffered;          /* its part of the total, when it was last counted */
+    uint64_t behind_since_us; /* 0 unless its output is past the soft limit */
 
     enum client_state state;
     bool is_stranger; /* it has yet to give the password */
@@ -52,6 +60,8 @@ struct client {
     bool is_runnable, is_pending, is_monitor;
     bool no_touch; /* its commands do not count as uses of their keys */
     bool no_evict;
+    bool is_replica;       /* has that class's limits, and no others */
+    bool is_shaking_hands; /* the host's word for unfinished TLS */
     /* It repeats a log or a primary's stream. So deadlines are ignored, nothing is refused for the
      * server's state, and the first error, which means that the data has diverged, is kept. */
     bool is_replaying;
@@ -69,7 +79,7 @@ struct client {
     struct waiter waiter;
 
     void *connection; /* the host's */
-    uint64_t id, created_us;
+    uint64_t id, created_us, idle_word;
     struct buffer name, library_name, library_version;
     struct peer peer;
 };
@@ -112,6 +122,21 @@ void client_set_pending(struct client *client);
 void client_close(struct client *client, enum client_state how);
 /* Whether so much output awaits it that its next request should too. */
 bool client_is_congested(const struct client *client);
+static inline size_t client_unsent(const struct client *client)
+{
+    return client->output.buffer.len + client->loans.bytes + client->in_flight;
+}
+
+static inline bool client_is_replica(const struct client *client)
+{
+    return client->is_replica;
+}
+
+static inline bool client_is_listener(const struct client *client)
+{
+    return client->subscriber.total || client->is_monitor;
+}
+
 /* Whether it is blocked or paused. */
 static inline bool client_is_waiting(const struct client *client)
 {

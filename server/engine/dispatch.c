@@ -135,6 +135,8 @@ static size_t begin_request(struct client *client)
     client->engine->caller = client;
     if (client->is_replaying)
         store_ignore_deadlines(&client->engine->store, true);
+    client->output.ceiling = client->output.buffer.len + client->engine->limits.reply_max;
+    client->lent_before = client->loans.bytes;
     return client->output.buffer.len;
 }
 
@@ -145,8 +147,15 @@ static void end_request(struct client *client, size_t reply_start)
         engine->modules->finish_unit(engine);
     if (client->is_replaying)
         store_ignore_deadlines(&engine->store, false);
-    if (client->replies != REPLIES_ON)
-        client->output.buffer.len = reply_start;
+    if (client->replies != REPLIES_ON) {
+        output_cut(client, reply_start);
+        client->output.has_overflowed = false;
+    } else if (client->output.has_overflowed ||
+               client->output.buffer.len + client->loans.bytes - client->lent_before >
+                   client->output.ceiling) {
+        limits_refuse_reply(client, reply_start);
+    }
+    client->output.ceiling = 0;
     if (engine->journal.unit.count && !engine->busy_client) {
         if (engine->journal.unit.has_request && !client->is_replaying)
             log_note_writer(client, reply_start);

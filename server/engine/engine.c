@@ -39,6 +39,9 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
     engine->started_us = engine->slice_end_us = engine_tick(engine);
     engine->saving = (struct saving){.saved_us = engine->started_us, .last_seconds = -1};
     memory_cap_configure(engine);
+    limits_configure(engine);
+    idle_init(&engine->idle);
+    idle_configure(engine);
     return engine;
 }
 
@@ -55,6 +58,7 @@ void engine_free(struct engine *engine)
     meter_trim_slow_log(&engine->meter, 0);
     registry_free(&engine->watched);
     blocking_free(&engine->blocking);
+    ebDestroy(engine->idle.timers);
     eviction_free(&engine->cap.eviction);
     store_free(&engine->store);
     pubsub_free(&engine->pubsub);

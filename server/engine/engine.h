@@ -5,7 +5,9 @@
 #include "engine/command.h"
 #include "engine/defrag.h"
 #include "engine/host.h"
+#include "engine/idle.h"
 #include "engine/journal.h"
+#include "engine/limits.h"
 #include "engine/loading.h"
 #include "engine/log.h"
 #include "engine/log_rewrite.h"
@@ -27,7 +29,7 @@ struct engine_stats {
     uint64_t connections, rejected_connections, failed_logins;
     uint64_t commands, errors;
     uint64_t input_bytes, output_bytes;
-    uint64_t input_limit_drops, output_limit_drops;
+    uint64_t input_limit_drops, output_limit_drops, evicted_clients;
     uint64_t evicted_scripts;
     uint64_t cap_exceeded_us;
     uint64_t expiry_us, expiry_slices_cut_short;
@@ -52,6 +54,8 @@ struct engine {
     struct blocking blocking;
     struct tracking tracking;
     struct pause pause;
+    struct limits limits;
+    struct idle idle;
     struct chance chance;
     struct journal journal;
     struct log log;

@@ -41,8 +41,6 @@ const struct setting inert_rows[] = {
      .alias = "slave-announce-port"},
     {"min-replicas-to-write", "0", ONLY("writes do not depend on replicas"),
      .alias = "min-slaves-to-write"},
-    {"timeout", "0", ONLY("idle clients stay connected")},
-    {"maxmemory-clients", "0", ONLY("clients are not evicted")},
     {"unixsocketgroup", "", ONLY("the socket has the group of the process or of its directory")},
     {"tls-auth-clients-user", "off", ONLY("certificates do not log users in")},
     {"tls-auto-reload-interval", "0", ONLY("certificates are not reloaded by the clock")},

@@ -201,7 +201,7 @@ static RARE void retract_replies(struct engine *engine, int code)
         }
         if (client->output.buffer.len != stake.reply_end || stake.reply_start == stake.reply_end)
             client_close(client, CLIENT_CLOSING);
-        client->output.buffer.len = stake.reply_start;
+        output_cut(client, stake.reply_start);
         client_error(client, "MISCONF The write could not be logged, and a crash may undo it: %s",
                      strerror(code));
     }

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "engine/inert_settings.h"
+#include "engine/limits.h"
 #include "engine/memory_cap.h"
 #include "engine/passwords.h"
 #include "engine/setting_kinds.h"
@@ -108,6 +109,14 @@ const struct setting setting_rows[] = {
      .summary = "longest argument or string"},
     {"client-query-buffer-limit", "1gb", FIELD(memory, query_buffer_limit), MEGABYTE, INT64_MAX,
      .summary = "most input of one client that may wait to run"},
+    {"client-output-buffer-limit", "normal 1gb 0 0 replica 256mb 64mb 60 pubsub 256mb 0 0",
+     FIELD(output_limits, output_limits), .form = SETTING_WORDS,
+     .summary = "by class: most unread output, and how much may stay for how many seconds"},
+    {"maxmemory-clients", "auto", FIELD(memory_share, maxmemory_clients),
+     .summary =
+         "most input and output of all clients: bytes, a percentage of maxmemory, auto or 0"},
+    {"timeout", "0", FIELD(integer, timeout), 0, INT32_MAX,
+     .summary = "seconds after which an idle client is closed; 0 for never"},
     {"slowlog-log-slower-than", "10000", FIELD(integer, slowlog_threshold_us), -1, INT64_MAX,
      .alias = "commandlog-execution-slower-than",
      .summary = "microseconds from which a command enters the slow log; -1 for never"},

@@ -32,6 +32,18 @@ struct save_rules {
     struct save_rule list[SAVE_RULES_MAX];
 };
 
+enum client_class { CLASS_NORMAL, CLASS_REPLICA, CLASS_PUBSUB, CLIENT_CLASSES };
+
+/* In bytes, with 0 for none. */
+struct output_limit {
+    int64_t hard, soft, soft_seconds;
+};
+
+struct memory_share {
+    enum { SHARE_BYTES, SHARE_PERCENT, SHARE_AUTO } unit;
+    int64_t count;
+};
+
 enum tls_auth { TLS_AUTH_NO, TLS_AUTH_YES, TLS_AUTH_OPTIONAL };
 
 struct tls_identity {
@@ -85,6 +97,9 @@ struct settings {
     int64_t tcp_keepalive;
     int64_t proto_max_bulk_len;
     int64_t query_buffer_limit;
+    struct output_limit output_limits[CLIENT_CLASSES];
+    struct memory_share maxmemory_clients;
+    int64_t timeout;
     int64_t slowlog_threshold_us;
     int64_t slowlog_max_len;
     int64_t latency_threshold_ms;

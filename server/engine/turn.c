@@ -59,6 +59,7 @@ static bool expire_step(struct engine *engine)
     bool worked = !engine->expires_on_access_only && expire_earliest(engine);
     commit(engine);
     blocking_serve(engine);
+    worked |= idle_step(engine);
     return blocking_time_out(engine) || worked;
 }
 
@@ -135,6 +136,7 @@ uint64_t engine_wake_time(const struct engine *engine)
         memory_cap_has_work(engine) || loading_has_work(engine))
         return WAKE_AT_ONCE;
     uint64_t deadline = ebNextExpire(engine->blocking.timers);
+    deadline = min_u64(deadline, ebNextExpire(engine->idle.timers));
     if (!engine->expires_on_access_only)
         deadline = min_u64(deadline, expiry_next(&engine->store));
     deadline = min_u64(deadline, usage_sweep_time(&engine->store.usage));

@@ -4,26 +4,28 @@
 #include "base/number.h"
 #include "os/address.h"
 #include "os/dialer.h"
+#include "os/outbox.h"
 #include "os/tls_session.h"
 
 #include <netinet/tcp.h>
 #include <unistd.h>
 
 enum {
-    /* Output behind a full socket is queued in pieces of this size. One growing buffer would be
-     * copied as it grew, and kept whole until its last byte was sent. */
-    PARCEL_BYTES = 1024 * 1024,
-    WRITE_SLICE = 256 * 1024,
-    SEALED_SLICE = 64 * 1024,
+    READ_SLICE = 512 * 1024 - 1, /* a buffer keeps one byte spare */
+    WRITE_SLICE = 512 * 1024,
+    WRITE_VECTORS = 64,
+    /* Output behind a full socket is queued once there is this much. */
+    PIECE_BYTES = 1024 * 1024,
+    LEAST_ROOM = 4096,
+    TLS_SLICE = 64 * 1024,
+    TLS_RECORD = 16 * 1024,
+    /* These take as long as reading so many bytes. */
+    HANDSHAKE_EFFORT = 1024 * 1024,
+    MOVE_EFFORT = 128 * 1024,
+    /* So many clients past maxclients may stay for a handshake, to be told why they must go. */
+    REFUSALS_MAX = 8,
     KEEPALIVE_PROBES = 3,
     KEEPALIVE_SECONDS_MAX = 32767, /* Linux refuses more */
-};
-
-/* Output that the socket could not take at once. */
-struct parcel {
-    STAILQ_ENTRY(parcel) link;
-    struct buffer buffer;
-    size_t sent;
 };
 
 struct connection {
@@ -35,7 +37,7 @@ struct connection {
     bool is_outbound;
     bool is_full;   /* the socket takes nothing until it says so */
     bool is_broken; /* it never will */
-    STAILQ_HEAD(, parcel) parcels;
+    struct outbox outbox;
 };
 
 static void fail(struct connection *connection, const char *what, const char *cause)
@@ -52,16 +54,17 @@ static bool is_shaking_hands(const struct connection *connection)
     return connection->tls && !connection->tls->is_ready;
 }
 
+static size_t sealed_bytes(const struct connection *connection)
+{
+    return connection->tls ? connection->tls->sealed.len : 0;
+}
+
 static void update_watch(struct connection *connection)
 {
-    struct client *client = connection->client;
-    bool has_sealed = connection->tls && connection->tls->sealed.len;
-    bool writes = has_sealed || (client->in_flight && !is_shaking_hands(connection));
     /* TLS can answer what it reads by itself, and so pile up output that no limit counts. */
-    bool reads =
-        client_wants_input(client) && !(has_sealed && connection->tls->sealed.len > PARCEL_BYTES);
+    bool reads = client_wants_input(connection->client) && sealed_bytes(connection) <= PIECE_BYTES;
     if (!poller_watch(&connection->network->poller, &connection->socket,
-                      (reads ? EPOLLIN : 0) | (writes ? EPOLLOUT : 0)))
+                      (reads ? EPOLLIN : 0) | (connection->is_full ? EPOLLOUT : 0)))
         fail(connection, "Cannot watch the connection with", strerror(errno));
 }
 
@@ -75,32 +78,71 @@ static void end_input(struct connection *connection)
         client_end_input(connection->client);
 }
 
-static void unseal(struct connection *connection, struct bytes arrived)
+/* Returns 0 if nothing has come. */
+static size_t read_socket(struct connection *connection, char *space, size_t room)
 {
+    ssize_t size = recv(connection->socket.descriptor, space, room, 0);
+    if (size > 0) {
+        connection->network->poller.effort += (size_t)size;
+        return (size_t)size;
+    }
+    if (!size || errno != EAGAIN)
+        end_input(connection);
+    return 0;
+}
+
+/* Returns 0 if the socket must wait. It stays readable, which brings the next try. */
+static size_t make_room(struct connection *connection, size_t least)
+{
+    size_t room = input_make_room(connection->client, least);
+    if (!room && !connection->client->is_runnable)
+        connection->network->poller.effort += MOVE_EFFORT;
+    return room;
+}
+
+static void receive_plain(struct connection *connection)
+{
+    struct client *client = connection->client;
+    struct buffer *input = &client->input, *arrived = &connection->network->arrived;
+    if (!input_is_bulky(client)) {
+        arrived->len = read_socket(connection, buffer_reserve(arrived, READ_SLICE), READ_SLICE);
+        if (arrived->len)
+            input_take(client, arrived);
+        return;
+    }
+    size_t room = min_u64(make_room(connection, LEAST_ROOM), READ_SLICE);
+    size_t size = room ? read_socket(connection, input->data + input->len, room) : 0;
+    if (size)
+        input_note_arrival(client, size);
+}
+
+static void receive_sealed(struct connection *connection)
+{
+    struct client *client = connection->client;
     struct tls_session *tls = connection->tls;
-    tls->arrived = arrived;
-    char text[16 * 1024];
-    for (size_t size; (size = tls_session_unseal(tls, text, sizeof text));)
-        client_receive(connection->client, (struct bytes){text, size});
+    /* OpenSSL may hold most of a record already. */
+    if (input_is_bulky(client) && !make_room(connection, TLS_SLICE + TLS_RECORD))
+        return;
+    char *space = buffer_reserve(&connection->network->arrived, READ_SLICE);
+    tls->arrived = (struct bytes){space, read_socket(connection, space, TLS_SLICE)};
+    if (!tls->arrived.len)
+        return;
+    if (!tls->is_ready)
+        connection->network->poller.effort += HANDSHAKE_EFFORT;
+    struct bytes text = {space + TLS_SLICE, 0};
+    for (size_t size; (size = tls_session_unseal(tls, space + TLS_SLICE + text.len, TLS_RECORD));)
+        text.len += size;
+    if (text.len)
+        client_receive(client, text);
     if (tls->fault)
         fail(connection, "TLS failed with", tls->fault);
     else if (tls->has_ended)
         end_input(connection);
-    else if (tls->sealed.len || connection->client->output.buffer.len)
-        client_set_pending(connection->client);
-}
-
-static void receive(struct connection *connection)
-{
-    char *space = connection->network->read_space;
-    ssize_t size =
-        recv(connection->socket.descriptor, space, sizeof connection->network->read_space, 0);
-    if (size > 0 && connection->tls)
-        unseal(connection, (struct bytes){space, (size_t)size});
-    else if (size > 0)
-        client_receive(connection->client, (struct bytes){space, (size_t)size});
-    else if (!size || errno != EAGAIN)
-        end_input(connection);
+    if (client->is_shaking_hands && tls->is_ready) {
+        client->is_shaking_hands = false;
+        idle_watch(client);
+    }
+    client_set_pending(client);
 }
 
 static void on_ready(struct watch *socket, unsigned events)
@@ -111,7 +153,10 @@ static void on_ready(struct watch *socket, unsigned events)
         client_set_pending(connection->client);
     }
     if (socket->events & EPOLLIN && events & ~(unsigned)EPOLLOUT) {
-        receive(connection);
+        if (connection->tls)
+            receive_sealed(connection);
+        else
+            receive_plain(connection);
         update_watch(connection);
     }
 }
@@ -121,86 +166,76 @@ static void on_ready(struct watch *socket, unsigned events)
 /* Returns how much is done with. Output that cannot be delivered is let go, and the client's input
  * still runs: a program may send its writes and hang up without reading. The end of that input
  * closes the client. */
-static size_t write_socket(struct connection *connection, struct bytes data)
+static size_t write_socket(struct connection *connection, struct iovec *vectors, size_t count)
 {
-    if (connection->is_full || connection->is_broken)
-        return connection->is_broken ? data.len : 0;
-    ssize_t sent = send(connection->socket.descriptor, data.data, data.len, MSG_NOSIGNAL);
+    if (connection->is_full)
+        return 0;
+    size_t size = 0;
+    for (size_t i = 0; i < count; i++)
+        size += vectors[i].iov_len;
+    if (connection->is_broken)
+        return size;
+    int descriptor = connection->socket.descriptor;
+    ssize_t sent =
+        count == 1 ? send(descriptor, vectors->iov_base, size, MSG_NOSIGNAL)
+                   : sendmsg(descriptor, &(struct msghdr){.msg_iov = vectors, .msg_iovlen = count},
+                             MSG_NOSIGNAL);
     connection->is_broken = sent < 0 && errno != EAGAIN;
     if (connection->is_broken)
-        return data.len;
-    connection->is_full = sent != (ssize_t)data.len;
+        return size;
+    connection->is_full = sent != (ssize_t)size;
     return sent < 0 ? 0 : (size_t)sent;
 }
 
-/* Returns whether none is left. */
-static bool write_sealed(struct connection *connection)
+static void write_sealed(struct connection *connection)
 {
     struct buffer *sealed = &connection->tls->sealed;
-    size_t sent = sealed->len ? write_socket(connection, buffer_bytes(sealed)) : 0;
+    size_t sent =
+        sealed->len ? write_socket(connection, &(struct iovec){sealed->data, sealed->len}, 1) : 0;
     if (sent == sealed->len)
         buffer_clear(sealed);
     else if (sent)
         buffer_erase(sealed, 0, sent);
-    return !sealed->len;
 }
 
-static size_t transmit(struct connection *connection, struct bytes data, size_t most)
+static size_t transmit(struct connection *connection, struct iovec *vectors, size_t count)
 {
-    data.len = min_u64(data.len, most);
     if (!connection->tls)
-        return write_socket(connection, data);
-    size_t done = 0;
-    while (write_sealed(connection) && done < data.len) {
-        struct bytes slice = {data.data + done, min_u64(data.len - done, SEALED_SLICE)};
-        tls_session_seal(connection->tls, slice);
-        done += slice.len;
-    }
-    return done;
-}
-
-static void free_first_parcel(struct connection *connection)
-{
-    struct parcel *parcel = STAILQ_FIRST(&connection->parcels);
-    STAILQ_REMOVE_HEAD(&connection->parcels, link);
-    buffer_free(&parcel->buffer);
-    mem_free(parcel);
-}
-
-static size_t send_parcels(struct connection *connection)
-{
-    size_t total = 0;
-    for (struct parcel *parcel;
-         total < WRITE_SLICE && (parcel = STAILQ_FIRST(&connection->parcels));) {
-        size_t sent = transmit(connection, bytes_from(buffer_bytes(&parcel->buffer), parcel->sent),
-                               WRITE_SLICE - total);
-        total += sent;
-        parcel->sent += sent;
-        if (parcel->sent < parcel->buffer.len)
-            break;
-        free_first_parcel(connection);
-    }
-    return total;
+        return write_socket(connection, vectors, count);
+    size_t size = 0;
+    for (size_t i = 0; i < count; size += vectors[i++].iov_len)
+        tls_session_seal(connection->tls, (struct bytes){vectors[i].iov_base, vectors[i].iov_len});
+    write_sealed(connection);
+    return size;
 }
 
 static void send_output(struct connection *connection)
 {
     struct client *client = connection->client;
     struct buffer *output = &client->output.buffer;
-    size_t old = send_parcels(connection), in_flight = client->in_flight - old;
-    size_t fresh = !in_flight && output->len && old < WRITE_SLICE
-                       ? transmit(connection, buffer_bytes(output), WRITE_SLICE - old)
-                       : 0;
-    if (fresh == output->len) {
+    size_t slice = connection->tls ? WRITE_SLICE / 2 : WRITE_SLICE;
+    size_t in_flight = client->in_flight, fresh = client_unsent(client) - in_flight, sent = 0;
+    bool is_simple = !connection->is_full && !in_flight && !client->loans.bytes && fresh <= slice;
+    if (is_simple && fresh)
+        sent = transmit(connection, &(struct iovec){output->data, output->len}, 1);
+    if (sent == fresh) {
         buffer_clear(output);
-    } else if (!in_flight || output->len >= PARCEL_BYTES) {
-        struct parcel *parcel = mem_alloc(sizeof *parcel);
-        *parcel = (struct parcel){.buffer = *output, .sent = fresh};
-        STAILQ_INSERT_TAIL(&connection->parcels, parcel, link);
-        in_flight += output->len - fresh;
-        *output = (struct buffer){0};
+    } else if (is_simple || fresh >= PIECE_BYTES || (!connection->is_full && in_flight < slice)) {
+        outbox_take(&connection->outbox, client);
+        outbox_discard(&connection->outbox, sent);
+        in_flight += fresh - sent;
     }
-    client_note_sent(client, old + fresh, in_flight);
+    if (in_flight && !connection->is_full) {
+        struct iovec vectors[WRITE_VECTORS];
+        size_t queued = transmit(connection, vectors,
+                                 outbox_peek(&connection->outbox, vectors, WRITE_VECTORS, slice));
+        outbox_discard(&connection->outbox, queued);
+        in_flight -= queued;
+        sent += queued;
+    }
+    client_note_sent(client, sent, in_flight);
+    if (!connection->is_full && client_unsent(client))
+        client_set_pending(client);
 }
 
 void connection_serve(struct client *client)
@@ -214,9 +249,8 @@ void connection_serve(struct client *client)
             send_output(connection);
         update_watch(connection);
     }
-    /* One that is turned away is told why after its handshake. */
-    bool owes_output = connection->socket.events & EPOLLOUT ||
-                       (is_shaking_hands(connection) && !connection->is_outbound);
+    bool owes_output = is_connected && (client_unsent(client) || sealed_bytes(connection)) &&
+                       !(connection->is_outbound && is_shaking_hands(connection));
     if (client->state == CLIENT_DROPPED || (client->state == CLIENT_CLOSING && !owes_output))
         connection_close(client);
 }
@@ -228,7 +262,7 @@ static struct connection *connection_new(struct network *network)
     struct connection *connection = mem_alloc(sizeof *connection);
     *connection =
         (struct connection){.socket = {.descriptor = -1, .ready = on_ready}, .network = network};
-    STAILQ_INIT(&connection->parcels);
+    STAILQ_INIT(&connection->outbox);
     return connection;
 }
 
@@ -257,8 +291,16 @@ void connection_accept(struct network *network, int descriptor, bool uses_tls)
     struct connection *connection = connection_new(network);
     connection->socket.descriptor = descriptor;
     connection->tls = uses_tls ? tls_session_new(&network->tls, NULL) : NULL;
-    connection->client = client_new(network->engine, &peer, connection);
-    update_watch(connection);
+    struct engine *engine = network->engine;
+    struct client *client = connection->client = client_new(engine, &peer, connection);
+    if (uses_tls) {
+        client->is_shaking_hands = true;
+        idle_watch(client);
+        if (engine->client_count > (size_t)engine->settings.maxclients + REFUSALS_MAX)
+            client_close(client, CLIENT_DROPPED);
+    }
+    /* One that is turned away goes at once, and leaves the spare descriptors to the files. */
+    connection_serve(client);
 }
 
 static void on_dialed(void *context, int descriptor, const char *cause)
@@ -303,8 +345,7 @@ void connection_close(struct client *client)
             write_sealed(connection);
         tls_session_free(connection->tls);
     }
-    while (!STAILQ_EMPTY(&connection->parcels))
-        free_first_parcel(connection);
+    outbox_discard(&connection->outbox, SIZE_MAX);
     poller_drop(&connection->network->poller, &connection->socket);
     mem_free(connection);
 }

@@ -7,7 +7,8 @@
 void connection_accept(struct network *network, int descriptor, bool uses_tls);
 /* The host's `dial`. */
 void connection_dial(struct network *network, struct client *client, const char *name, int port);
-/* Sends a pending client's output, and follows its state. Nothing else writes to a socket. */
+/* Sends a pending client's output, and follows its state. It stays pending if it has more to send
+ * than one slice. */
 void connection_serve(struct client *client);
 /* Frees the client. */
 void connection_close(struct client *client);

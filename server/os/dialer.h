@@ -11,5 +11,5 @@ typedef void dial_handler(void *context, int descriptor, const char *cause);
 /* Returns NULL if it has already called `handler`. */
 struct dialer *dialer_start(struct poller *poller, const char *name, int port,
                             dial_handler *handler, void *context);
-/* The handler is then never called. Not from a watch's `ready`. */
+/* The handler is then never called. */
 void dialer_cancel(struct dialer *dialer);

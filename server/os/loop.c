@@ -10,6 +10,8 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
+enum { WRITING_SLICE_US = 500 };
+
 static const int stop_signals[] = {SIGTERM, SIGINT};
 
 struct loop {
@@ -46,10 +48,16 @@ static void on_alarm(uv_poll_t *watch, int status, int events)
     ((struct loop *)watch->loop->data)->alarm_us = WAKE_AT_ONCE;
 }
 
+/* For a slice of time, unless it is the last chance. */
 static void serve_pending(struct engine *engine)
 {
-    for (struct client *client; (client = client_next_pending(engine));)
+    struct host *host = engine->host;
+    uint64_t start_us = host->now_us(host);
+    for (struct client *client; (client = client_next_pending(engine));) {
         connection_serve(client);
+        if (!engine->shutting_down && host->now_us(host) - start_us >= WRITING_SLICE_US)
+            break;
+    }
 }
 
 void loop_exchange(struct loop *loop)
@@ -71,7 +79,7 @@ static void serve(struct loop *loop)
     while (!engine->shutting_down) {
         if (service->phase != SERVICE_READY)
             service_advance(service, engine);
-        uint64_t wake_us = engine_wake_time(engine);
+        uint64_t wake_us = TAILQ_EMPTY(&engine->pending) ? engine_wake_time(engine) : WAKE_AT_ONCE;
         if (wake_us != WAKE_AT_ONCE)
             set_alarm(loop, wake_us);
         poller_run(&loop->network.poller, wake_us != WAKE_AT_ONCE);

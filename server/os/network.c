@@ -52,6 +52,7 @@ bool network_adopt(struct network *network, const struct settings *settings, boo
 
 void network_close(struct network *network)
 {
+    buffer_free(&network->arrived);
     tls_free(&network->tls);
     poller_close(&network->poller);
 }

@@ -9,7 +9,8 @@ struct network {
     struct engine *engine;
     struct poller poller;
     struct tls tls;
-    char read_space[64 * 1024];
+    struct buffer
+        arrived; /* a read that is for no buffer of its own; a client may take the block */
 };
 
 /* Lowers maxclients to what the limit on descriptors allows, and loads the certificates. On failure

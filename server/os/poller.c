@@ -2,7 +2,7 @@
 
 #include <unistd.h>
 
-enum { CROWD_MAX = 128 };
+enum { EFFORT_MAX = 256 * 1024 };
 
 bool poller_open(struct poller *poller, uv_loop_t *uv)
 {
@@ -31,27 +31,37 @@ void poller_drop(struct poller *poller, struct watch *watch)
         return;
     /* Closing is not enough while a child that was just forked has a copy. */
     poller_watch(poller, watch, 0);
+    for (size_t i = poller->told_count; i < poller->ready_count; i++)
+        if (poller->ready[i].data.ptr == watch)
+            poller->ready[i].events = 0;
     close(watch->descriptor);
     watch->descriptor = -1;
 }
 
-void poller_run(struct poller *poller, bool may_sleep)
+/* Returns whether libuv has work that its descriptor may not show. */
+static bool collect(struct poller *poller, bool may_sleep)
 {
     uv_update_time(poller->uv);
     int timeout_ms = uv_backend_timeout(poller->uv);
-    bool uv_has_work = !timeout_ms;
-    struct epoll_event events[CROWD_MAX];
-    int count = epoll_wait(poller->epoll, events, CROWD_MAX, may_sleep ? timeout_ms : 0);
-    poller->crowd = count > 0 ? (size_t)count : 0;
-    for (size_t i = 0; i < poller->crowd; i++) {
-        struct watch *watch = events[i].data.ptr;
-        if (watch)
-            watch->ready(watch, events[i].events);
-        else
+    int count = epoll_wait(poller->epoll, poller->ready, POLLER_BATCH, may_sleep ? timeout_ms : 0);
+    poller->ready_count = count > 0 ? (size_t)count : 0;
+    poller->told_count = 0;
+    return !timeout_ms || count < 0;
+}
+
+void poller_run(struct poller *poller, bool may_sleep)
+{
+    bool uv_has_work = poller->told_count == poller->ready_count && collect(poller, may_sleep);
+    poller->effort = 0;
+    while (poller->told_count < poller->ready_count && poller->effort < EFFORT_MAX) {
+        struct epoll_event event = poller->ready[poller->told_count++];
+        struct watch *watch = event.data.ptr;
+        if (!watch)
             uv_has_work = true;
+        else if (event.events)
+            watch->ready(watch, event.events);
     }
-    /* A signal's handler has left word with libuv. */
-    if (uv_has_work || count < 0)
+    if (uv_has_work)
         uv_run(poller->uv, UV_RUN_NOWAIT);
 }
 

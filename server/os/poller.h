@@ -6,17 +6,22 @@
 #include <sys/epoll.h>
 #include <uv.h>
 
+enum { POLLER_BATCH = 128 };
+
 struct watch {
     int descriptor;
     unsigned events; /* EPOLLIN and EPOLLOUT; with neither, not even a hang-up is reported */
-    /* May close its own watch, and no other. */
     void (*ready)(struct watch *watch, unsigned events);
 };
 
 struct poller {
     int epoll;
     uv_loop_t *uv;
-    size_t crowd; /* how many watches are being told that they are ready */
+    /* In bytes moved, since this run began. Watches add to it, and when it is much, the others that
+     * are ready wait for the next run. */
+    size_t effort;
+    size_t ready_count, told_count;
+    struct epoll_event ready[POLLER_BATCH];
 };
 
 /* These two return false with errno set. */

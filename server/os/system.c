@@ -1,6 +1,7 @@
 #include "os/system.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "engine/engine.h"
 #include "os/connection.h"
 #include "os/loop.h"
@@ -8,6 +9,7 @@
 #include "os/syslog.h"
 
 #include <ctype.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <uv.h>
 
@@ -24,15 +26,24 @@ static uint64_t to_us(uv_timeval_t time)
     return (uint64_t)time.tv_sec * US_PER_SECOND + (uint64_t)time.tv_usec;
 }
 
+static size_t allowed_bytes(void)
+{
+    struct rlimit space;
+    getrlimit(RLIMIT_AS, &space);
+    uint64_t bytes = min_u64(uv_get_total_memory(), space.rlim_cur),
+             group = uv_get_constrained_memory();
+    return group ? min_u64(bytes, group) : bytes;
+}
+
 static void measure(struct host *host, struct host_usage *usage)
 {
-    (void)host;
     uv_rusage_t resources = {0};
     uv_getrusage(&resources);
     *usage = (struct host_usage){
         .process_id = uv_os_getpid(),
         .allocated_bytes = mem_used(),
         .system_bytes = uv_get_total_memory(),
+        .allowed_bytes = ((struct system *)host)->allowed_bytes,
         .user_cpu_us = to_us(resources.ru_utime),
         .system_cpu_us = to_us(resources.ru_stime),
     };
@@ -109,6 +120,7 @@ bool system_open(struct system *system, const struct settings *settings)
     system->host.files = &system->files;
     if (settings->syslog_enabled)
         syslog_open(settings->syslog_ident, (int)settings->syslog_facility);
+    system->allowed_bytes = allowed_bytes();
     system->host.dial = dial;
     system->host.adopt = adopt;
     directory_init(&system->directory);

@@ -124,14 +124,16 @@ static enum parse_status parse_bulks(struct bytes input, size_t max_word_len,
 {
     enum parse_status status = PARSE_DONE;
     size_t offset = progress->offset, left = progress->words_left;
-    for (struct bytes word; left; left--) {
+    struct bytes word = {input.data, 0};
+    for (; left; left--) {
         status = parse_bulk(input, &offset, max_word_len, &word, parsed);
         if (status != PARSE_DONE)
             break;
         if (list)
             add_word(list, word);
     }
-    *progress = (struct parse_progress){offset, left};
+    *progress = (struct parse_progress){offset, left,
+                                        .announced = (size_t)(word.data - input.data) + word.len};
     parsed->size = offset;
     return status;
 }
@@ -153,7 +155,7 @@ static enum parse_status parse_array(struct bytes input, size_t max_word_len,
     status = parse_header(input, &offset, &count, &errors, parsed);
     if (status != PARSE_DONE)
         return status;
-    if (count > INT32_MAX)
+    if (count > (list->most ? (int64_t)list->most : INT32_MAX))
         return malformed(parsed, errors.invalid);
     *progress = (struct parse_progress){offset, count < 0 ? 0 : (size_t)count};
     return parse_bulks(input, max_word_len, progress, list, parsed);

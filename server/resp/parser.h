@@ -9,6 +9,7 @@ enum { PARSER_LINE_MAX = 64 * 1024 };
 struct word_list {
     struct bytes *words;
     size_t count, capacity;
+    size_t most;            /* if not 0, a request that announces more words is malformed */
     struct buffer unquoted; /* words of inline requests, which cannot stay in place */
 };
 
@@ -16,7 +17,8 @@ struct word_list {
  * the request arrives. All zeroes at the start of a request. */
 struct parse_progress {
     size_t offset, words_left;
-    size_t arrived; /* how much of it there was */
+    size_t arrived;   /* how much of it there was */
+    size_t announced; /* the least that there will be */
 };
 
 enum parse_status { PARSE_DONE, PARSE_INCOMPLETE, PARSE_MALFORMED };

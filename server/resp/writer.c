@@ -1,8 +1,35 @@
 #include "resp/writer.h"
 
+#include "base/hints.h"
 #include "base/number.h"
 
 enum { LINE_END = 2, HEADER_MAX = 1 + I64_TEXT_MAX + LINE_END };
+
+/* What is short always fits at first, however low the ceiling. */
+enum { CEILING_SLACK = 64 * 1024 };
+
+static RARE bool grow(struct writer *writer, size_t extra)
+{
+    struct buffer *buffer = &writer->buffer;
+    size_t needed = buffer->len + extra + 1;
+    size_t most = writer->ceiling ? writer->ceiling + CEILING_SLACK : SIZE_MAX;
+    if (needed > most) {
+        writer->has_overflowed = true;
+        return false;
+    }
+    buffer_set_capacity(buffer, min_u64(max_u64(needed, 2 * buffer->capacity), most));
+    return true;
+}
+
+static inline bool make_room(struct writer *writer, size_t extra)
+{
+    return writer->buffer.capacity - writer->buffer.len > extra || grow(writer, extra);
+}
+
+static char *end_of(const struct writer *writer)
+{
+    return writer->buffer.data + writer->buffer.len;
+}
 
 static char *put_line_end(char *at)
 {
@@ -27,14 +54,17 @@ static void finish_at(struct writer *writer, const char *end)
 
 static void write_header(struct writer *writer, char marker, int64_t value)
 {
-    finish_at(writer, put_header(buffer_reserve(&writer->buffer, HEADER_MAX), marker, value));
+    if (make_room(writer, HEADER_MAX))
+        finish_at(writer, put_header(end_of(writer), marker, value));
 }
 
 static void write_line(struct writer *writer, char marker, struct bytes text)
 {
-    char *at = buffer_extend(&writer->buffer, 1 + text.len + LINE_END);
+    if (!make_room(writer, 1 + text.len + LINE_END))
+        return;
+    char *at = end_of(writer);
     *at = marker;
-    put_line_end(mempcpy(at + 1, text.data, text.len));
+    finish_at(writer, put_line_end(mempcpy(at + 1, text.data, text.len)));
 }
 
 void write_status(struct writer *writer, const char *text)
@@ -61,8 +91,9 @@ void write_integer(struct writer *writer, int64_t value)
 
 void write_bulk(struct writer *writer, struct bytes text)
 {
-    char *at = buffer_reserve(&writer->buffer, HEADER_MAX + text.len + LINE_END);
-    at = put_header(at, '$', (int64_t)text.len);
+    if (!make_room(writer, HEADER_MAX + text.len + LINE_END))
+        return;
+    char *at = put_header(end_of(writer), '$', (int64_t)text.len);
     finish_at(writer, put_line_end(bytes_put(at, text)));
 }
 
@@ -82,6 +113,8 @@ void write_double(struct writer *writer, struct bytes digits)
 void write_verbatim(struct writer *writer, struct bytes text)
 {
     struct bytes format = writer->resp3 ? BYTES("txt:") : BYTES("");
+    if (!make_room(writer, HEADER_MAX + format.len + text.len + LINE_END))
+        return;
     write_header(writer, writer->resp3 ? '=' : '$', (int64_t)(format.len + text.len));
     buffer_append(&writer->buffer, format);
     buffer_append(&writer->buffer, text);

@@ -6,6 +6,8 @@
 struct writer {
     struct buffer buffer;
     bool resp3;
+    bool has_overflowed; /* something is missing, so what it holds is no valid reply */
+    size_t ceiling;      /* if not 0, the buffer grows no further for anything but an error */
 };
 
 void write_status(struct writer *writer, const char *text);

@@ -103,7 +103,14 @@ static bool push_outcome(lua_State *lua)
     }
     struct buffer *reply = &interpreter->client.output.buffer;
     buffer_clear(reply);
+    struct writer *out = &interpreter->client.output;
+    out->ceiling = (size_t)interpreter->client.engine->settings.lua_memory_limit;
     run_command(interpreter, words, count);
+    if (out->has_overflowed) {
+        out->has_overflowed = false;
+        buffer_free(reply);
+        client_error(&interpreter->client, "ERR The reply is longer than lua-memory-limit allows");
+    }
     push_reply(lua, buffer_bytes(reply));
     return *reply->data == '-';
 }

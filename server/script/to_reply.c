@@ -221,7 +221,7 @@ static void write_top(struct writing *writing)
         write_null(writing->out);
     }
     lua_pop(lua, 1);
-    if (writing->out->buffer.len > writing->limit)
+    if (writing->out->buffer.len > writing->limit || writing->out->has_overflowed)
         watchdog_stop(watchdog, STOP_MEMORY);
     if ((watchdog->credit -= 8) < 0)
         watchdog_poll(watchdog);

@@ -5,7 +5,7 @@
 #include "store/large_members.h"
 #include "store/small_members.h"
 
-enum { TRIAL_PICKS = 64, PICK_OVERHEAD = 16, AFFORDABLE_BYTES = 1 << 30 };
+enum { TRIAL_PICKS = 64, PICK_OVERHEAD = 16, AFFORDABLE_BYTES = 1 << 28 };
 
 static struct chance *chance_of(const struct key *key)
 {

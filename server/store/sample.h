@@ -4,7 +4,7 @@
 #include "store/members.h"
 
 /* Repeats let a short request ask for any amount of output. Judged by a few picks, this says
- * whether `count` of them stay within about a gigabyte. */
+ * whether `count` of them stay within about 256 MB. */
 bool sample_is_affordable(const struct key *key, size_t count);
 
 /* The key must be present. Picks `count` times, so a member may repeat. */

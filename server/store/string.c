@@ -15,6 +15,8 @@ static char *resize(struct key *key, size_t len, uint64_t deadline)
     unsigned word_count = deadline <= KEY_DEADLINE_MAX;
     if (key->entry) {
         place_reshape(key, word_count, len);
+        if (len > ENTRY_INLINE_MAX)
+            entry_reclaim(key->entry);
     } else {
         place_new(key, TYPE_STRING, word_count, len);
         record(key, KEY_CREATED);
@@ -53,6 +55,21 @@ void string_set(struct key *key, struct bytes value, uint64_t deadline)
     if (key->entry && deadline > key->db->store->now)
         overwrite(key, value.len, deadline);
     string_update(key, value, deadline);
+}
+
+void string_set_shared(struct key *key, struct bytes value, struct share *share, uint64_t deadline)
+{
+    if (deadline <= key->db->store->now) {
+        string_set(key, value, deadline);
+        share_release(share);
+        return;
+    }
+    if (key->entry)
+        overwrite(key, ENTRY_INLINE_MAX + 1, deadline);
+    resize(key, ENTRY_INLINE_MAX + 1, deadline);
+    entry_adopt(key->entry, value, share);
+    record(key, KEY_WRITTEN);
+    key_set_deadline(key, deadline);
 }
 
 char *string_set_unfilled(struct key *key, size_t len)

@@ -10,6 +10,8 @@ struct bytes string_get(const struct key *key);
  * Setting replaces whatever is there, while updating gives a string its next value. */
 void string_set(struct key *key, struct bytes value, uint64_t deadline);
 void string_update(struct key *key, struct bytes value, uint64_t deadline);
+/* Sets a long value that lies in `share`, with no copy. Takes over the caller's hold on that. */
+void string_set_shared(struct key *key, struct bytes value, struct share *share, uint64_t deadline);
 
 /* Writes at `offset`, filling any gap with zeroes, and returns the new length. */
 size_t string_write(struct key *key, size_t offset, struct bytes part);

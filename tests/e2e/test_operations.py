@@ -21,7 +21,7 @@ def test_the_manual_gives_every_setting_as_it_is(binary, connection):
     usage = subprocess.check_output([binary, "--help"], text=True)
     rows = [
         (name, default, when(name, default.strip('"')), meaning.replace("--", "").lower())
-        for name, default, meaning in re.findall(r"^  --(\S+) +(\S+) +(.+)$", usage, re.MULTILINE)
+        for name, default, meaning in re.findall(r"^  --(\S+) +(.+?)  +(.+)$", usage, re.MULTILINE)
     ]
     manual = (DOCS / "settings.md").read_text().partition("## Settings of")[0]
     listed = re.findall(r"^\| `(.+?)` \| `(.+?)` \| (.+?) \| (.+) \|$", manual, re.MULTILINE)

@@ -136,7 +136,7 @@ def test_a_reply_that_would_fill_memory_is_refused(connection):
 
 def test_a_promise_of_a_huge_request_reserves_little(server, client):
     before = client.info("memory")["used_memory"]
-    server.connect().write(b"*2147483647\r\n$1\r\na\r\n")
+    server.connect().write(b"*16777216\r\n$1\r\na\r\n")
     wait_until(lambda: client.info("clients")["connected_clients"] == 2)
     assert client.info("memory")["used_memory"] < before + 4 * MEGABYTE
 

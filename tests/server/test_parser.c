@@ -56,7 +56,7 @@ static void a_malformed_request_closes_its_connection_after_earlier_replies(void
 static void announced_sizes_take_no_memory(void **state)
 {
     struct sim *sim = *state;
-    feed_in_pieces(sim, sim->client, BYTES("*2147483647\r\n$536870912\r\nabc"), 100);
+    feed_in_pieces(sim, sim->client, BYTES("*16777216\r\n$536870912\r\nabc"), 100);
     assert_int_equal(sim->client->state, CLIENT_OPEN);
     assert_in_range(sim->client->input.capacity + sim->engine->words.capacity, 1, 1024);
 }
