@@ -14,5 +14,7 @@ size_t allocator_block_size(const void *block);
 
 /* Zeroes, aligned to their size, which take no memory until they are written; or NULL. */
 void *allocator_map(size_t size);
+/* Hints that a range is about to be written. */
+void allocator_touch(void *start, size_t size);
 /* Gives the system back the whole pages of a range. Their contents are lost. */
 void allocator_release(void *start, size_t size);

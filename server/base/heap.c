@@ -2,6 +2,7 @@
 
 #include "base/allocator.h"
 #include "base/hints.h"
+#include "base/number.h"
 
 #include <assert.h>
 #include <stdatomic.h>
@@ -16,6 +17,8 @@ enum {
     FINEST_STEP_BITS = 2,
     SPARSE_DIVISOR = 32,
     WORTH_RELEASING = 4096,
+    RECENT_MAX = 32,
+    TOUCHED_AT_ONCE = 64 * 1024,
 };
 
 enum page_state { UNUSED, CURRENT, DENSE, SPARSE };
@@ -144,6 +147,7 @@ static void retire_current(struct heap *heap, struct pool *pool)
 
 static NOINLINE struct page *next_page(struct heap *heap, struct pool *pool, size_t block_size)
 {
+    pool->has_filled_a_page |= pool->current != NULL;
     retire_current(heap, pool);
     struct page *page = LIST_FIRST(&pool->sparse);
     /* Too few blocks to fill a page go to the start of a new one, which leaves no holes. */
@@ -162,42 +166,75 @@ static bool has_room(const struct page *page)
     return page && (page->holes || page->carved + page->block_size <= HEAP_PAGE_SIZE);
 }
 
+static void touch(struct heap *heap, struct page *page)
+{
+    uint32_t end = page->carved;
+    /* One call costs less than a fault for each of the system's pages. */
+    if (page->pool->has_filled_a_page) {
+        uint32_t usable = HEAP_PAGE_SIZE - HEAP_PAGE_SIZE % page->block_size;
+        end = (uint32_t)min_u64(((end - 1) | (TOUCHED_AT_ONCE - 1)) + 1, usable);
+        allocator_touch(start_of(page) + page->touched, end - page->touched);
+    }
+    heap->held += end - page->touched;
+    page->touched = end;
+}
+
 static void *carve(struct heap *heap, struct page *page)
 {
     char *block = start_of(page) + page->carved;
     page->carved += page->block_size;
-    if (page->carved > page->touched) {
-        heap->held += page->carved - page->touched;
-        page->touched = page->carved;
-    }
+    if (page->carved > page->touched)
+        touch(heap, page);
+    return block;
+}
+
+static void push(void **list, void *block)
+{
+    memcpy(block, (void *)list, sizeof *list);
+    *list = block;
+}
+
+static void *pop(void **list)
+{
+    void *block = *list;
+    memcpy((void *)list, block, sizeof *list);
+    return block;
+}
+
+static NOINLINE void *take_from_page(struct heap *heap, struct pool *pool, size_t block_size)
+{
+    struct page *page = pool->current;
+    if (!has_room(page) && !(page = next_page(heap, pool, block_size)))
+        return NULL;
+    page->live++;
+    if (!page->holes)
+        return carve(heap, page);
+    void *block = pop(&page->holes);
+    __builtin_prefetch(page->holes, 1);
     return block;
 }
 
 void *heap_alloc(struct heap *heap, size_t size)
 {
     struct pool *pool = pool_for(heap, size);
-    struct page *page = pool->current;
-    if (!has_room(page) && !(page = next_page(heap, pool, heap_size_class(size))))
+    size_t block_size = heap_size_class(size);
+    void *block;
+    if (pool->recent) {
+        pool->recent_count--;
+        block = pop(&pool->recent);
+    } else if (!(block = take_from_page(heap, pool, block_size))) {
         return NULL;
-    page->live++;
-    heap->used += page->block_size;
-    void *block = page->holes;
-    if (!block)
-        return carve(heap, page);
-    memcpy(&page->holes, block, sizeof page->holes);
-    __builtin_prefetch(page->holes, 1);
+    }
+    heap->used += block_size;
     return block;
 }
 
-void heap_free(struct heap *heap, void *block)
+static NOINLINE void return_to_page(struct heap *heap, void *block)
 {
     struct page *page = page_of(block);
-    assert(page->live && page->holes != block);
-    heap->used -= page->block_size;
     page->pool->sparse_blocks -= page->state == SPARSE;
     if (--page->live) {
-        memcpy(block, &page->holes, sizeof page->holes);
-        page->holes = block;
+        push(&page->holes, block);
     } else {
         page->holes = NULL;
         page->carved = 0;
@@ -206,10 +243,32 @@ void heap_free(struct heap *heap, void *block)
         file_page(heap, page);
 }
 
+void heap_free(struct heap *heap, void *block)
+{
+    const struct page *page = page_of(block);
+    struct pool *pool = page->pool;
+    assert(page->live && page->holes != block && pool->recent != block);
+    heap->used -= page->block_size;
+    if (pool->recent_count == RECENT_MAX || heap->is_compacting) {
+        return_to_page(heap, block);
+    } else {
+        pool->recent_count++;
+        push(&pool->recent, block);
+    }
+}
+
 /* ---- Giving memory back ---- */
+
+static void return_recent(struct heap *heap)
+{
+    for (struct pool *pool = heap->pools; pool < heap->pools + HEAP_SIZE_COUNT; pool++)
+        for (; pool->recent; pool->recent_count--)
+            return_to_page(heap, pop(&pool->recent));
+}
 
 void heap_start_compacting(struct heap *heap)
 {
+    return_recent(heap);
     heap->is_compacting = true;
     for (struct pool *pool = heap->pools; pool < heap->pools + HEAP_SIZE_COUNT; pool++) {
         const struct page *page = pool->current;
@@ -235,7 +294,7 @@ static void release_end(struct heap *heap, struct page *page)
     page->touched = page->carved;
 }
 
-bool heap_release(struct heap *heap)
+static bool release_empty_page(struct heap *heap)
 {
     struct page *page = LIST_FIRST(&heap->empty);
     if (!page)
@@ -246,7 +305,7 @@ bool heap_release(struct heap *heap)
     return true;
 }
 
-bool heap_trim(struct heap *heap)
+static bool trim_next_page(struct heap *heap)
 {
     struct region *region = heap->trimmed ? heap->trimmed : heap->newest;
     heap->trimmed = region;
@@ -260,4 +319,11 @@ bool heap_trim(struct heap *heap)
     heap->next_trimmed = 0;
     heap->trimmed = region ? region->older : NULL;
     return heap->trimmed;
+}
+
+bool heap_give_back(struct heap *heap)
+{
+    if (!heap->trimmed && LIST_EMPTY(&heap->empty))
+        return_recent(heap);
+    return release_empty_page(heap) || trim_next_page(heap);
 }

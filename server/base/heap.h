@@ -23,6 +23,10 @@ LIST_HEAD(page_list, page);
 
 /* The pages of one size of block. */
 struct pool {
+    /* The latest blocks freed, which are still in cache. Their pages count them as alive. */
+    void *recent;
+    uint32_t recent_count;
+    bool has_filled_a_page;
     struct page *current;    /* gives the new blocks */
     struct page_list sparse; /* have enough holes to be worth filling, or emptying */
     size_t sparse_blocks;    /* alive in those */
@@ -34,7 +38,7 @@ struct heap {
     size_t sharers; /* forked children; while there is one, a write to a page copies it */
     bool is_compacting;
     struct page_list empty, released;
-    struct region *newest, *trimmed; /* `trimmed` and its next page are heap_trim's place */
+    struct region *newest, *trimmed; /* `trimmed` and its next page are heap_give_back's place */
     size_t next_trimmed;
     struct pool pools[HEAP_SIZE_COUNT];
 };
@@ -56,7 +60,6 @@ void heap_start_compacting(struct heap *heap);
 void heap_stop_compacting(struct heap *heap);
 bool heap_should_move(const void *block);
 
-/* Each gives a little back to the system, and returns false if it had finished: the first with the
- * empty pages, and the second with a round of the unused ends of the others. */
-bool heap_release(struct heap *heap);
-bool heap_trim(struct heap *heap);
+/* Gives the system an empty page, or the unused end of another. Returns false at the end of a
+ * round of them all. */
+bool heap_give_back(struct heap *heap);

@@ -4,9 +4,9 @@ _Static_assert(sizeof(struct bucket) == CACHE_LINE, "a bucket is one cache line"
 
 unsigned segment_size_for(size_t count)
 {
-    /* With the header's line, each fills one of the heap's sizes. A large table has only the last
-     * two and the maximum, so those lie closer. */
-    static const uint8_t sizes[] = {1, 2, 3, 5, 7, 11, 15, 23, 31, 45, 63, 89, 119, 151};
+    /* With the header's line, each fills one of the heap's sizes. Closer steps would save half a
+     * byte an entry, and cost each insertion another rehashing. */
+    static const uint8_t sizes[] = {1, 2, 3, 5, 7, 11, 15, 23, 33, 47, 67, 95, 135};
     for (size_t i = 0; i < COUNT_OF(sizes); i++)
         if (count <= segment_capacity(sizes[i]))
             return sizes[i];

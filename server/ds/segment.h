@@ -72,7 +72,7 @@ static inline size_t segment_capacity(unsigned bucket_count)
     return bucket_count * BUCKET_SLOTS * 5 / 6;
 }
 
-/* The smallest size, in steps of a quarter to a half, that holds `count`; or the largest. */
+/* The smallest size, in steps of about the root of two, that holds `count`; or the largest. */
 unsigned segment_size_for(size_t count);
 struct segment *segment_new(unsigned bucket_count, unsigned depth);
 

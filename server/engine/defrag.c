@@ -98,11 +98,6 @@ static void stop_moving(struct defrag *defrag, bool is_finished)
     defrag->phase = is_finished ? DEFRAG_TRIMMING : DEFRAG_RESTING;
 }
 
-static bool give_some_back(void)
-{
-    return heap_release(mem_heap()) || heap_trim(mem_heap());
-}
-
 static void end_round(struct engine *engine)
 {
     struct defrag *defrag = &engine->defrag;
@@ -122,7 +117,7 @@ bool defrag_step(struct engine *engine)
     case DEFRAG_RESTING:
         return false;
     case DEFRAG_RELEASING:
-        if (!heap_release(mem_heap()))
+        if (!heap_give_back(mem_heap()))
             after_releasing(engine);
         break;
     case DEFRAG_MOVING:
@@ -135,7 +130,7 @@ bool defrag_step(struct engine *engine)
         }
         break;
     case DEFRAG_TRIMMING:
-        if (!give_some_back())
+        if (!heap_give_back(mem_heap()))
             end_round(engine);
         break;
     }
@@ -163,6 +158,6 @@ void defrag_free(struct defrag *defrag)
     if (defrag->phase == DEFRAG_MOVING)
         stop_moving(defrag, false);
     compaction_free(&defrag->compaction);
-    while (give_some_back())
+    while (heap_give_back(mem_heap()))
         continue;
 }

@@ -1,4 +1,4 @@
-/* When the heap's spare memory goes back to the system. A round releases the empty pages, compacts
+/* When the heap's spare memory goes back to the system. A round releases what is unused, compacts
  * the data if that was not enough, and releases what that has emptied. */
 #pragma once
 

@@ -25,9 +25,20 @@ void *allocator_map(size_t size)
     return wide + before;
 }
 
+static uintptr_t page_mask(void)
+{
+    return -(uintptr_t)sysconf(_SC_PAGESIZE);
+}
+
+void allocator_touch(void *start, size_t size)
+{
+    uintptr_t first = (uintptr_t)start & page_mask();
+    madvise((void *)first, (uintptr_t)start + size - first, MADV_POPULATE_WRITE);
+}
+
 void allocator_release(void *start, size_t size)
 {
-    uintptr_t mask = -(uintptr_t)sysconf(_SC_PAGESIZE);
+    uintptr_t mask = page_mask();
     uintptr_t first = ((uintptr_t)start + ~mask) & mask, end = ((uintptr_t)start + size) & mask;
     if (first < end)
         madvise((void *)first, end - first, MADV_DONTNEED);

@@ -55,7 +55,7 @@ static void give_back(struct fixture *f, size_t i)
 
 static void release_all(struct heap *heap)
 {
-    while (heap_release(heap) || heap_trim(heap))
+    while (heap_give_back(heap))
         continue;
 }
 
