@@ -55,6 +55,8 @@ class Lag:
 
     def figures(self) -> list[Figure]:
         subject = f"Lag of `{self.event}` events, {'under load' if self.loaded else 'idle'}"
+        if self.fill.connections != Load.connections:
+            subject += f" from {self.fill.connections:,} connections"
         p50, p99 = (None, 5) if self.loaded else (1.5, 2)
         return [
             Figure(f"{subject}: p50, ms", at_most=p50, infinite="unsent"),

@@ -23,6 +23,7 @@ The exit status is 1 if a workload failed; a missed target leaves it 0.
 import argparse
 import gc
 import os
+import resource
 import shutil
 import signal
 import statistics
@@ -185,6 +186,8 @@ def compare(arguments: argparse.Namespace) -> bool:
     rigs = {name: Rig(find_program(name, arguments), driver, cores[-1], sizes) for name in servers}
 
     os.sched_setaffinity(0, {cores[0]})
+    _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
     gc.disable()  # a collection must not land inside a timed wait
     runs = f"median of {arguments.repeat} runs" if arguments.repeat > 1 else "one run"
     print(f"{sizes.entries:,} entries, {sizes.name} B names, {sizes.value} B values; {runs}.\n")

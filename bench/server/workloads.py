@@ -1,5 +1,7 @@
 """Every workload, as data. load.c lists the placeholders that a template may use."""
 
+from dataclasses import replace
+
 from capped import Evicting, Squeeze
 from costs import Command, Memory
 from durability import Compaction, Logged, Restart
@@ -8,6 +10,7 @@ from lateness import DeadKeys, Lag, RouteLag
 from process import Load
 from reclaiming import Churn, HugeValue, Survivors
 from stalls import Burst, Flush, Noise, Resize
+from transfers import Transfer
 
 KEYS = Load("SET {key} {value} PX {ttl}", "+OK")
 PLAIN_KEYS = Load("SET {key} {value}", "+OK")
@@ -427,6 +430,12 @@ EVICTION: list[Workload] = [
     Squeeze("squeeze", KEYS),
 ]
 
+# With the two that measure, they fill the default maxclients.
+CROWD = replace(KEYS, connections=9998, depth=1)
+LIMITS: list[Workload] = [
+    Transfer("huge-transfer", 300),
+    Lag("lag-crowd", CROWD, SHORT_KEY, "expired", loaded=True),
+]
 GROUPS: dict[str, list[Workload]] = {
     "lag": LAG,
     "stalls": [*STALLS, NOISE],
@@ -437,6 +446,7 @@ GROUPS: dict[str, list[Workload]] = {
     "eviction": EVICTION,
     "log": [Logged("set-px-logged", KEYS, 3), Restart("restart", KEYS, 2)],
     "forks": [Compaction("compaction", KEYS)],
+    "limits": LIMITS,
     "breadth": SMALL_VALUES + LARGE_VALUES,
 }
 DEFAULT_GROUPS = ["lag", "stalls", "commands", "memory", "log"]
