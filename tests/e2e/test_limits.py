@@ -145,8 +145,9 @@ def test_huge_counts(connection, count):
     pipeline(connection, map(str.split, [*setup, "XGROUP CREATE x g 0"]))
     for request in ["SRANDMEMBER s -N", "HRANDFIELD h -N WITHVALUES", "ZRANDMEMBER z -N"]:
         assert b"out of range" in connection.call(*request.replace("-N", f"-{count}").split()).value
-    harmless = """SRANDMEMBER s #; HRANDFIELD h #; ZRANDMEMBER z #; SCAN 0 COUNT #; SSCAN s 0 COUNT #
-        HSCAN h 0 COUNT #; ZSCAN z 0 COUNT #; LPOS l a COUNT # MAXLEN #; LPOS l a RANK -#
+    harmless = """SRANDMEMBER s #; HRANDFIELD h #; ZRANDMEMBER z #; SCAN 0 COUNT #
+        SSCAN s 0 COUNT #; HSCAN h 0 COUNT #; ZSCAN z 0 COUNT #
+        LPOS l a COUNT # MAXLEN #; LPOS l a RANK -#
         LRANGE l -# #; ZRANGE z -inf +inf BYSCORE LIMIT 0 #; SINTERCARD 1 s LIMIT #
         XRANGE x - + COUNT #; XREAD COUNT # STREAMS x 0; XREADGROUP GROUP g c COUNT # STREAMS x >
         XPENDING x g - + #; XINFO STREAM x FULL COUNT #; SLOWLOG GET #; LREM l # b; LPOP l #
