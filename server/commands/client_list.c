@@ -18,6 +18,8 @@ static void describe_flags(struct buffer *text, const struct client *client)
         bool holds;
     } flags[] = {
         {'O', client->is_monitor},
+        {'S', client_is_replica(client)},
+        {'M', client->is_uplink},
         {'P', client->subscriber.total},
         {'x', client->transaction.is_open},
         {'b', client_is_waiting(client)},
@@ -92,6 +94,14 @@ static enum status parse_type(struct call *call, struct bytes word, enum client_
     return *type ? OK : fail(call, "ERR Unknown client type '%.*s'", BYTES_SHOWN(word, ECHO_MAX));
 }
 
+static enum client_type type_of(const struct client *client)
+{
+    return client->is_uplink           ? PRIMARY
+           : client_is_replica(client) ? REPLICA
+           : client->subscriber.total  ? PUBSUB
+                                       : NORMAL;
+}
+
 struct filter {
     enum client_type type;
     int64_t id, min_age;
@@ -103,7 +113,7 @@ static bool passes(const struct filter *filter, const struct client *client)
 {
     const struct peer *peer = &client->peer;
     return client->state != CLIENT_DROPPED && client != filter->spared &&
-           (!filter->type || filter->type == (client->subscriber.total ? PUBSUB : NORMAL)) &&
+           (!filter->type || filter->type == type_of(client)) &&
            (!filter->id || (uint64_t)filter->id == client->id) &&
            (int64_t)seconds_since(client->engine, client->created_us) >= filter->min_age &&
            (!filter->address || bytes_equal(*filter->address, bytes_of(peer->address))) &&

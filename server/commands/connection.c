@@ -59,7 +59,7 @@ static enum status reply_identity(struct call *call)
     write_text(out, "mode");
     write_text(out, "standalone");
     write_text(out, "role");
-    write_text(out, "master");
+    write_text(out, engine_is_replica(call->engine) ? "replica" : "master");
     write_text(out, "modules");
     return reply_modules(call);
 }

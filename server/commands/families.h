@@ -38,6 +38,7 @@
     X(script_family) \
     X(connection_family) \
     X(client_family) \
+    X(replication_family) \
     X(config_family) \
     X(acl_family) \
     X(info_family) \

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "commands/families.h"
+#include "commands/replication.h"
 #include "store/outlook.h"
 #include "store/routes.h"
 #include "store/survey.h"
@@ -190,6 +191,9 @@ static void stats_section(struct report *report)
     put_ratio(report, "instantaneous_output_kbps", rates.output_bytes, 1024);
     put(report, "rejected_connections", stats->rejected_connections);
     put(report, "acl_access_denied_auth", stats->failed_logins);
+    put(report, "sync_full", stats->full_syncs);
+    put(report, "sync_partial_ok", stats->partial_syncs);
+    put(report, "sync_partial_err", stats->partial_syncs_refused);
     put(report, "expired_subkeys", store->expired_members);
     put(report, "expired_subkeys_active", store->expired_members_active);
     put(report, "expired_keys", store->expired_keys);
@@ -240,8 +244,7 @@ static void expiry_section(struct report *report)
 
 static void replication_section(struct report *report)
 {
-    put_text(report, "role", "master");
-    put(report, "connected_slaves", 0);
+    replication_describe(report->engine, &report->text);
 }
 
 static void cpu_section(struct report *report)

@@ -34,6 +34,7 @@ static enum status shutdown_server(struct call *call)
     if (!saving_shut_down(call->engine, save || (!no_save && call->engine->settings.save.count),
                           force || no_save))
         return fail(call, "ERR Errors trying to SHUTDOWN. Check logs.");
+    call->engine->replication.primary.leaves_at_once = now;
     return REPLIED;
 }
 

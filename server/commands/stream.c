@@ -87,7 +87,10 @@ static enum status settle_limit(struct call *call, bool adds, struct options *op
                           "strategy");
     if (!adds && !options->trims)
         return fail(call, "ERR syntax error, XTRIM must be called with a trimming strategy");
-    if (options->has_limit && !trim->whole_blocks)
+    /* Redis sends an approximate trim as the exact one that it came to, and leaves its LIMIT in. */
+    if (call->client->is_replaying && !trim->whole_blocks)
+        trim->limit = 0;
+    else if (options->has_limit && !trim->whole_blocks)
         return fail(call, "ERR syntax error, LIMIT cannot be used without the special ~ option");
     if (!trim->limit)
         trim->limit =

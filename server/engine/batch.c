@@ -68,6 +68,15 @@ static void consume(struct client *client, size_t size)
         input_settle(client);
 }
 
+/* Returns false if the request must be tried again. */
+static bool run(struct request *request)
+{
+    struct call *call = request->word_count ? &request->call : NULL;
+    if (request->client->is_uplink)
+        return uplink_apply(request->client, call, request->parsed.size);
+    return !call || dispatch(call);
+}
+
 static void serve(struct request *request)
 {
     struct client *client = request->client;
@@ -83,7 +92,7 @@ static void serve(struct request *request)
     }
     if (client_is_congested(client))
         client_hold(client, HELD_CONGESTED);
-    else if (!request->word_count || dispatch(&request->call))
+    else if (run(request))
         consume(client, request->parsed.size);
     else
         client_postpone(client);

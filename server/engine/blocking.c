@@ -95,7 +95,7 @@ void blocking_leave(struct client *client)
 bool blocking_abort(struct client *client, const char *error)
 {
     if (!client->waiter.keys.count)
-        return false;
+        return wait_end(client, error);
     if (error && !client->waiter.is_silent)
         client_error(client, "%s", error);
     else if (!client->waiter.is_silent)

@@ -33,19 +33,26 @@ struct client *client_by_id(const struct engine *engine, uint64_t id)
     return map_get(&engine->clients_by_id, id_name(&id));
 }
 
-struct client *client_new(struct engine *engine, const struct peer *peer, void *connection)
+struct client *client_new_own(struct engine *engine)
 {
     struct client *client = mem_zalloc(sizeof *client);
     client->engine = engine;
     client->db = engine->store.dbs;
-    client->connection = connection;
-    client->peer = *peer;
+    client->peer.descriptor = -1;
     client->id = ++engine->last_client_id;
     client->created_us = client->last_active_us = engine_tick(engine);
     map_add(&engine->clients_by_id, id_name(&client->id), client);
     TAILQ_INSERT_TAIL(&engine->clients, client, link);
     engine->client_count++;
     idle_watch(client);
+    return client;
+}
+
+struct client *client_new(struct engine *engine, const struct peer *peer, void *connection)
+{
+    struct client *client = client_new_own(engine);
+    client->connection = connection;
+    client->peer = *peer;
     admit(client);
     return client;
 }
@@ -83,6 +90,7 @@ void client_free(struct client *client)
     struct engine *engine = client->engine;
     client_reset(client);
     blocking_leave(client);
+    replication_forget(client);
     map_remove(&engine->clients_by_id, id_name(&client->id));
     client_set_runnable(client, false);
     if (client->is_pending)

@@ -5,6 +5,7 @@
 #include "engine/input.h"
 #include "engine/log.h"
 #include "engine/output.h"
+#include "engine/primary.h"
 #include "engine/pubsub.h"
 #include "engine/tracking.h"
 #include "engine/transaction.h"
@@ -32,7 +33,8 @@ enum hold {
     HELD_CONGESTED = 1 << 0, /* it must read some of its replies first */
     HELD_BLOCKED = 1 << 1,
     HELD_PAUSED = 1 << 2,
-    HELD_BUSY = 1 << 3, /* its own script is still running */
+    HELD_BUSY = 1 << 3,        /* its own script is still running */
+    HELD_REPLICATING = 1 << 7, /* replication reads it */
 };
 
 enum reply_mode { REPLIES_ON, REPLIES_OFF, REPLIES_SKIP_NEXT, REPLIES_SKIP_THIS };
@@ -56,11 +58,11 @@ struct client {
     enum client_state state;
     bool is_stranger; /* it has yet to give the password */
     bool input_ended;
-    bool stopped; /* sits out the rest of this batch */
+    bool stopped;   /* sits out the rest of this batch */
+    bool is_uplink; /* it is this server's connection to its primary */
     bool is_runnable, is_pending, is_monitor;
     bool no_touch; /* its commands do not count as uses of their keys */
     bool no_evict;
-    bool is_replica;       /* has that class's limits, and no others */
     bool is_shaking_hands; /* the host's word for unfinished TLS */
     /* It repeats a log or a primary's stream. So deadlines are ignored, nothing is refused for the
      * server's state, and the first error, which means that the data has diverged, is kept. */
@@ -77,6 +79,9 @@ struct client {
     struct transaction transaction;
     struct tracker tracker;
     struct waiter waiter;
+    struct replica *replica; /* NULL unless it has said that it is one */
+    uint64_t written_offset; /* where its latest write ends in the replication stream */
+    struct ack_wait ack_wait;
 
     void *connection; /* the host's */
     uint64_t id, created_us, idle_word;
@@ -105,6 +110,9 @@ void client_note_sent(struct client *client, size_t sent, size_t in_flight);
 
 /* ---- For the engine ---- */
 
+/* One that the engine makes for itself, and that no limit or password keeps out. */
+struct client *client_new_own(struct engine *engine);
+
 /* NULL if it is gone. */
 struct client *client_by_id(const struct engine *engine, uint64_t id);
 
@@ -129,7 +137,7 @@ static inline size_t client_unsent(const struct client *client)
 
 static inline bool client_is_replica(const struct client *client)
 {
-    return client->is_replica;
+    return client->replica && client->replica->state != REPLICA_GREETING;
 }
 
 static inline bool client_is_listener(const struct client *client)

@@ -42,6 +42,8 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
     limits_configure(engine);
     idle_init(&engine->idle);
     idle_configure(engine);
+    replication_init(engine);
+    engine->store.hides_dead = engine_hides_dead(engine);
     return engine;
 }
 
@@ -49,6 +51,7 @@ void engine_free(struct engine *engine)
 {
     if (engine->modules)
         engine->modules->free(engine);
+    replication_free(engine);
     saving_cancel(engine);
     rewrite_cancel(engine);
     log_free(engine);

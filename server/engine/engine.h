@@ -16,6 +16,7 @@
 #include "engine/modules.h"
 #include "engine/pause.h"
 #include "engine/rates.h"
+#include "engine/replication.h"
 #include "engine/saving.h"
 #include "engine/settings.h"
 #include "store/store.h"
@@ -31,6 +32,7 @@ struct engine_stats {
     uint64_t input_bytes, output_bytes;
     uint64_t input_limit_drops, output_limit_drops, evicted_clients;
     uint64_t evicted_scripts;
+    uint64_t full_syncs, partial_syncs, partial_syncs_refused;
     uint64_t cap_exceeded_us;
     uint64_t expiry_us, expiry_slices_cut_short;
     uint64_t routed_entries, route_displacements;
@@ -93,14 +95,20 @@ struct engine {
     bool script_abandoned; /* by that, so the data in memory is not whole */
 
     struct memory_cap cap;
+    struct replication replication;
     struct command_table commands;
     struct meter meter;
 };
 
+static inline bool engine_is_replica(const struct engine *engine)
+{
+    return engine->settings.replicaof.port;
+}
+
 /* What store.hides_dead is to be between requests. */
 static inline bool engine_hides_dead(const struct engine *engine)
 {
-    return engine->pause.scope || engine->loading.in_progress;
+    return engine->pause.scope || engine->loading.in_progress || engine_is_replica(engine);
 }
 
 /* `families` ends with NULL. It and `host` must outlive the engine. */

@@ -79,6 +79,21 @@ struct files {
     bool (*replace)(struct files *files, const char *path, struct bytes text, struct buffer *error);
 };
 
+struct engine;
+
+/* Snapshots for replicas, one at a time. */
+struct snapshots {
+    /* Has full_sync_write run in the background, on the engine as it is now. Returns 0 or an errno.
+     */
+    int (*start)(struct snapshots *snapshots, struct engine *engine);
+    /* Appends some of what that has written, without waiting. If there is none, a turn will follow
+     * once there is. Returns false when it is over, with `*failure` set unless all went well. */
+    bool (*read)(struct snapshots *snapshots, struct buffer *piece, size_t most,
+                 const char **failure);
+    /* After every start, however it went. */
+    void (*stop)(struct snapshots *snapshots);
+};
+
 struct host {
     uint64_t (*now_us)(struct host *host); /* Unix time, which may step either way */
     void (*measure)(struct host *host, struct host_usage *usage);
@@ -97,4 +112,5 @@ struct host {
     bool (*adopt)(struct host *host, const struct settings *settings, bool renew_tls,
                   struct buffer *error);
     struct files *files;
+    struct snapshots *snapshots;
 };

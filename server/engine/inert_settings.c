@@ -30,17 +30,7 @@ const struct setting inert_rows[] = {
     {"aof-load-truncated", "yes", ONLY("a torn end of the log is always cut off")},
     {"replica-ignore-maxmemory", "yes", ONLY("only a primary evicts"),
      .alias = "slave-ignore-maxmemory"},
-    {"replica-serve-stale-data", "yes", ONLY("a replica always answers"),
-     .alias = "slave-serve-stale-data"},
     {"replica-read-only", "yes", ONLY("a replica takes no writes"), .alias = "slave-read-only"},
-    {"replica-priority", "100", ONLY("replicas have no ranks"), .alias = "slave-priority"},
-    {"replica-announced", "yes", ONLY("replicas cannot be hidden")},
-    {"replica-announce-ip", "", ONLY("a replica is known by its own address"),
-     .alias = "slave-announce-ip"},
-    {"replica-announce-port", "0", ONLY("a replica is known by its own address"),
-     .alias = "slave-announce-port"},
-    {"min-replicas-to-write", "0", ONLY("writes do not depend on replicas"),
-     .alias = "min-slaves-to-write"},
     {"unixsocketgroup", "", ONLY("the socket has the group of the process or of its directory")},
     {"tls-auth-clients-user", "off", ONLY("certificates do not log users in")},
     {"tls-auto-reload-interval", "0", ONLY("certificates are not reloaded by the clock")},
@@ -68,7 +58,6 @@ const struct setting inert_rows[] = {
     {"bio-cpulist", "", TEXT, .alias = "bio_cpulist"},
     {"aof-rewrite-cpulist", "", TEXT, .alias = "aof_rewrite_cpulist"},
     {"bgsave-cpulist", "", TEXT, .alias = "bgsave_cpulist"},
-    {"shutdown-timeout", "10", COUNT},
     /* Not "save" or "nosave": a signal always acts as a plain SHUTDOWN, which loses nothing. */
     {"shutdown-on-sigint", "default", ONE_OF("default", "now", "force")},
     {"shutdown-on-sigterm", "default", ONE_OF("default", "now", "force")},
@@ -161,7 +150,6 @@ const struct setting inert_rows[] = {
     {"no-appendfsync-on-rewrite", "no", FLAG},
 
     /* Replication */
-    {"repl-backlog-ttl", "3600", COUNT},
     {"repl-disable-tcp-nodelay", "no", FLAG},
     {"repl-diskless-load", "disabled", ONE_OF("disabled", "on-empty-db", "swapdb", "flushdb")},
     {"repl-diskless-sync", "yes", FLAG},

@@ -84,7 +84,8 @@ bool client_check_input(struct client *client, size_t more)
 {
     struct engine *engine = client->engine;
     size_t waiting = waiting_input(client).len + client->transaction.queue.buffer.len + more;
-    if (waiting > (size_t)engine->settings.query_buffer_limit && client->state == CLIENT_OPEN)
+    if (waiting > (size_t)engine->settings.query_buffer_limit && client->state == CLIENT_OPEN &&
+        !client->is_replaying)
         limits_drop(client, "its input is past client-query-buffer-limit",
                     &engine->stats.input_limit_drops);
     return client->state == CLIENT_OPEN;
@@ -136,6 +137,8 @@ void input_take(struct client *client, struct buffer *arrived)
 bool client_wants_input(const struct client *client)
 {
     size_t unparsed = waiting_input(client).len - client->progress.arrived;
+    if (client->is_uplink && client->engine->replication.uplink.is_busy)
+        return false;
     /* A stranger's requests are small, so it has no need to send more while it is held. */
     return !client->input_ended &&
            (unparsed <= PLENTY_OF_INPUT || !(client->is_runnable || client->is_stranger));

@@ -91,7 +91,7 @@ static NOINLINE void check_output(struct client *client, enum client_class class
     struct engine *engine = client->engine;
     const struct output_limit *limit =
         &engine->settings.output_limits[client_is_replica(client) ? CLASS_REPLICA : class];
-    int64_t unsent = (int64_t)client_unsent(client);
+    int64_t unsent = (int64_t)(client_unsent(client) + replica_debt(client));
     if (!limit->soft || unsent <= limit->soft)
         client->behind_since_us = 0;
     else if (!client->behind_since_us)
@@ -106,7 +106,7 @@ static NOINLINE void check_output(struct client *client, enum client_class class
 
 void limits_review(struct client *client)
 {
-    if (client_unsent(client) || client->behind_since_us)
+    if (client_unsent(client) || client->behind_since_us || client->replica)
         check_output(client, client_is_listener(client) ? CLASS_PUBSUB : CLASS_NORMAL);
     count(client);
 }

@@ -39,7 +39,8 @@ static const struct policy {
 
 size_t memory_cap_uncounted(const struct engine *engine)
 {
-    return engine->journal.unit.commands.buffer.capacity + engine->log.pending.buffer.capacity;
+    return engine->journal.unit.commands.buffer.capacity + engine->log.pending.buffer.capacity +
+           replication_memory(engine);
 }
 
 static size_t counted_bytes(const struct engine *engine)

@@ -110,6 +110,8 @@ enum status refusal_check(struct call *call)
         return OK;
     if (call->engine->loading.in_progress && !(command->flags & CMD_LOADING))
         return ERR_LOADING;
+    if (engine_is_replica(call->engine) || call->engine->settings.min_replicas)
+        TRY(replication_check(call));
     if (call->engine->log.state && call_flags(call) & CMD_WRITE)
         TRY(check_room_in_log(call));
     return call->engine->saving.failed ? check_unsaved_write(call) : OK;

@@ -5,6 +5,7 @@
 #include "engine/limits.h"
 #include "engine/memory_cap.h"
 #include "engine/passwords.h"
+#include "engine/replication_settings.h"
 #include "engine/setting_kinds.h"
 
 #define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
@@ -32,6 +33,36 @@ const struct setting setting_rows[] = {
      .summary = "password to give to the primary"},
     {"masteruser", "", FIELD(text, masteruser), .is_secret = true, .alias = "primaryuser",
      .summary = "user name to give to the primary; empty for its default user"},
+    {"replicaof", "", FIELD(endpoint, replicaof), .access = SETTING_AT_START, .form = SETTING_WORDS,
+     .alias = "slaveof", .summary = "host and port of the primary to follow; REPLICAOF changes it"},
+    {"replica-serve-stale-data", "yes", FIELD(flag, serves_stale_data),
+     .alias = "slave-serve-stale-data",
+     .summary = "answer reads while the link to the primary is down"},
+    {"replica-priority", "100", FIELD(integer, replica_priority), 0, INT32_MAX,
+     .alias = "slave-priority", .summary = "Sentinel promotes the lowest, and never 0"},
+    {"replica-announced", "yes", FIELD(flag, is_announced),
+     .summary = "let Sentinel tell clients of this replica"},
+    {"replica-announce-ip", "", FIELD(text, announced_ip), .alias = "slave-announce-ip",
+     .summary = "this replica's address as others reach it; empty for the one it connects from"},
+    {"replica-announce-port", "0", FIELD(integer, announced_port), 0, 65535,
+     .alias = "slave-announce-port",
+     .summary = "its port as others reach it; 0 for the one it listens on"},
+    {"min-replicas-to-write", "0", FIELD(integer, min_replicas), 0, INT32_MAX,
+     .alias = "min-slaves-to-write", .summary = "refuse writes with fewer good replicas than this"},
+    {"min-replicas-max-lag", "10", FIELD(integer, min_replicas_max_lag), 0, INT32_MAX,
+     .alias = "min-slaves-max-lag",
+     .summary =
+         "seconds since its last answer within which a replica is good; 0 turns the check off"},
+    {"repl-backlog-size", "10mb", FIELD(memory, repl_backlog_size), 1, INT64_MAX,
+     .summary = "bytes of recent writes kept for replicas that reconnect"},
+    {"repl-backlog-ttl", "3600", FIELD(integer, repl_backlog_ttl), 0, INT32_MAX,
+     .summary = "seconds with no replica after which a primary frees them; 0 for never"},
+    {"repl-ping-replica-period", "10", FIELD(integer, repl_ping_period), 1, INT32_MAX,
+     .alias = "repl-ping-slave-period", .summary = "seconds between pings to replicas"},
+    {"repl-timeout", "60", FIELD(integer, repl_timeout), 1, INT32_MAX,
+     .summary = "seconds of silence after which either side closes a replication link"},
+    {"shutdown-timeout", "10", FIELD(integer, shutdown_timeout), 0, INT32_MAX,
+     .summary = "most seconds that a shutdown waits for lagging replicas"},
     {"dir", ".", FIELD(text, dir), .access = SETTING_PROTECTED,
      .summary = "working directory, which holds the snapshot"},
     {"logfile", "", FIELD(text, logfile), .access = SETTING_AT_START,

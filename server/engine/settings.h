@@ -59,6 +59,11 @@ struct tls_settings {
     int64_t caches_sessions, cache_size, cache_seconds;
 };
 
+struct endpoint {
+    int port; /* 0 for none */
+    char host[256];
+};
+
 /* The values of inert_rows. */
 struct inert_values {
     char texts[8 * SETTING_TEXT_MAX]; /* in the order of the rows, each with a terminator */
@@ -85,6 +90,11 @@ struct settings {
     struct password_setting requirepass;
     struct passwords user;
     char masterauth[SETTING_TEXT_MAX], masteruser[SETTING_TEXT_MAX];
+    int64_t min_replicas, min_replicas_max_lag;
+    struct endpoint replicaof;
+    int64_t repl_backlog_size, repl_backlog_ttl, repl_ping_period, repl_timeout, shutdown_timeout;
+    int64_t serves_stale_data, replica_priority, is_announced, announced_port;
+    char announced_ip[SETTING_TEXT_MAX];
     int64_t databases;
     int64_t active_expire_effort;
     int64_t active_defrag;

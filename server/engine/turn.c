@@ -127,6 +127,7 @@ void engine_turn(struct engine *engine)
     work(engine, client_step, client_budget(engine));
     engine->meter.peak_bytes = max_u64(engine->meter.peak_bytes, mem_used());
     run_background(engine, idle ? SLICE_US : background_budget(engine));
+    replication_turn(engine);
     log_flush(engine);
 }
 
@@ -146,6 +147,7 @@ uint64_t engine_wake_time(const struct engine *engine)
         deadline = min_u64(deadline, engine->pause.until);
     uint64_t chore_us = min_u64(saving_due_us(engine), log_due_us(engine));
     chore_us = min_u64(chore_us, defrag_due_us(engine));
+    chore_us = min_u64(chore_us, replication_due_us(engine));
     if (deadline < engine->store.now || engine->behind_since_us || chore_us <= engine->now_us)
         return WAKE_AT_ONCE;
     return min_u64(chore_us, deadline > EB_MAX_EXPIRE ? WAKE_NEVER : (deadline + 1) * US_PER_MS);

@@ -15,6 +15,8 @@ static const struct {
     {"deletion of stream entries that minds their groups", {"xdelex", "xackdel"}},
     {"negative acknowledgements", {"xnack"}},
     {"idempotent producers", {"xcfgset", "xidmprecord"}},
+    {"waiting for logs; use WAIT, or appendfsync always", {"waitaof"}},
+    {"failover of its own; use Sentinel, or REPLICAOF", {"failover"}},
     {NULL, {"cluster", "asking", "restore-asking"}},
 };
 

@@ -1,9 +1,11 @@
 #include "os/loop.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "engine/turn.h"
 #include "os/directory.h"
 #include "os/listeners.h"
+#include "os/snapshot_pipe.h"
 #include "os/system.h"
 
 #include <stdio.h>
@@ -26,6 +28,7 @@ struct loop {
 
     struct listeners listeners;
     struct network network;
+    struct snapshot_pipe snapshot_pipe;
 };
 
 static void set_alarm(struct loop *loop, uint64_t wake_us)
@@ -71,6 +74,15 @@ struct network *loop_network(struct loop *loop)
     return &loop->network;
 }
 
+/* Or until input comes. */
+static void wait_until(struct loop *loop, uint64_t wake_us)
+{
+    bool sleeps = wake_us != WAKE_AT_ONCE && TAILQ_EMPTY(&loop->network.engine->pending);
+    if (sleeps)
+        set_alarm(loop, wake_us);
+    poller_run(&loop->network.poller, sleeps);
+}
+
 /* The engine runs outside libuv's callbacks, so that a long script may poll again. */
 static void serve(struct loop *loop)
 {
@@ -79,12 +91,18 @@ static void serve(struct loop *loop)
     while (!engine->shutting_down) {
         if (service->phase != SERVICE_READY)
             service_advance(service, engine);
-        uint64_t wake_us = TAILQ_EMPTY(&engine->pending) ? engine_wake_time(engine) : WAKE_AT_ONCE;
-        if (wake_us != WAKE_AT_ONCE)
-            set_alarm(loop, wake_us);
-        poller_run(&loop->network.poller, wake_us != WAKE_AT_ONCE);
+        wait_until(loop, engine_wake_time(engine));
         engine_turn(engine);
         serve_pending(engine);
+    }
+}
+
+static void see_replicas_off(struct loop *loop)
+{
+    struct engine *engine = loop->network.engine;
+    for (uint64_t wake_us; (wake_us = primary_part(engine)) != WAKE_NEVER;) {
+        serve_pending(engine);
+        wait_until(loop, min_u64(wake_us, primary_due_us(engine)));
     }
 }
 
@@ -168,6 +186,8 @@ bool loop_run(struct engine *engine, struct loop **running)
     }
     loop.uv.data = &loop;
     directory_use_loop(engine, &loop.uv);
+    snapshot_pipe_init(&loop.snapshot_pipe, &loop.network.poller);
+    engine->host->snapshots = &loop.snapshot_pipe.snapshots;
 
     bool started = start(&loop);
     if (started) {
@@ -175,6 +195,7 @@ bool loop_run(struct engine *engine, struct loop **running)
                    engine->settings.dir, durability_of(&engine->settings));
         *running = &loop;
         serve(&loop);
+        see_replicas_off(&loop);
         *running = NULL;
         engine_log(engine, LOG_NOTICE, "Shutting down");
     }

@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "snapshot/checksum.h"
 #include "snapshot/file.h"
 #include "snapshot/value.h"
@@ -43,6 +44,8 @@ static unsigned version_in(struct bytes header, struct bytes magic)
 static void read_header(struct step *step)
 {
     struct bytes header = source_take(&step->source, HEADER_SIZE);
+    if (step->source.failed && step->reader->is_partial)
+        return;
     unsigned redis = version_in(header, BYTES("REDIS"));
     unsigned valkey = version_in(header, BYTES("VALKEY"));
     if (!redis && !valkey)
@@ -94,14 +97,28 @@ static void read_route(struct step *step)
     buffer_free(&stream_space);
 }
 
+static bool has_db(struct step *step, uint64_t number)
+{
+    if (number >= step->store->db_count)
+        REFUSE(step, "it uses database %" PRIu64 ", and the setting 'databases' is %zu", number,
+               step->store->db_count);
+    return !step->source.failed;
+}
+
 static void select_db(struct step *step)
 {
     uint64_t number = source_length(&step->source);
-    if (number < step->store->db_count)
+    if (has_db(step, number))
         step->reader->db = number;
-    else
-        REFUSE(step, "it uses database %" PRIu64 ", and the setting 'databases' is %zu", number,
-               step->store->db_count);
+}
+
+static void read_note(struct step *step)
+{
+    bool is_stream_db = bytes_is(source_string(&step->source, &step->space), STREAM_DB_NOTE);
+    struct bytes value = source_string(&step->source, &step->space);
+    uint64_t number;
+    if (is_stream_db && bytes_to_u64(value, &number) && has_db(step, number))
+        step->reader->stream_db = (uint32_t)number;
 }
 
 static void read_end(struct step *step)
@@ -168,8 +185,7 @@ static void read_record(struct step *step)
         skip_lengths(source, 3);
         break;
     case RDB_NOTE:
-        source_string(source, &step->space);
-        source_string(source, &step->space);
+        read_note(step);
         break;
     case RDB_MODULE_DATA:
         source_refuse(source, "modules");
@@ -193,7 +209,7 @@ static void explain(const struct step *step, bool has_cause, size_t record_offse
         buffer_printf(step->error, "this server has no %s", step->source.unsupported);
     else if (!has_cause)
         buffer_printf(step->error, "it is damaged or cut short");
-    buffer_printf(step->error, ", at offset %zu", record_offset);
+    buffer_printf(step->error, ", at offset %" PRIu64, step->reader->discarded + record_offset);
     if (!step->name.len)
         return;
     buffer_printf(step->error, ", in the key '");
@@ -224,12 +240,17 @@ enum file_progress file_read_step(struct file_reader *reader, struct store *stor
     store->changes.made = made;
     store_ignore_deadlines(store, ignored);
 
-    if (step.source.failed)
+    /* Damage looks the same until the file is whole, and is refused then. */
+    bool is_cut_short = step.source.failed && reader->is_partial && error->len == error_len &&
+                        !step.source.unsupported;
+    if (step.source.failed && !is_cut_short)
         explain(&step, error->len > error_len, record_offset);
-    rest.len = offset_of(&step) - reader->offset;
+    rest.len = (is_cut_short ? record_offset : offset_of(&step)) - reader->offset;
     reader->checksum = checksum_add(reader->checksum, rest);
     reader->offset += rest.len;
     buffer_free(&step.space);
+    if (is_cut_short)
+        return FILE_CUT_SHORT;
     return step.source.failed ? FILE_REFUSED : step.ended ? FILE_LOADED : FILE_UNFINISHED;
 }
 

@@ -1,3 +1,4 @@
+#include "base/number.h"
 #include "snapshot/checksum.h"
 #include "snapshot/file.h"
 #include "snapshot/value.h"
@@ -109,12 +110,15 @@ static void write_notes(struct sink *sink, const struct store *store)
     buffer_free(&text);
 }
 
-int file_write(struct store *store, file_output *output, void *context)
+static int write_all(struct store *store, struct bytes stream_db, file_output *output,
+                     void *context)
 {
     struct writing writing = {.output = output, .context = context};
     struct sink *sink = &writing.sink;
     buffer_printf(&sink->bytes, "REDIS%04d", (int)version_for(store));
     write_notes(sink, store);
+    if (stream_db.len)
+        write_note(sink, BYTES(STREAM_DB_NOTE), stream_db);
 
     for (size_t i = 0; i < store->db_count; i++)
         if (store->dbs[i].keyspace.table.count || routes_count(&store->dbs[i]))
@@ -125,4 +129,16 @@ int file_write(struct store *store, file_output *output, void *context)
     flush(&writing);
     buffer_free(&sink->bytes);
     return writing.error;
+}
+
+int file_write(struct store *store, file_output *output, void *context)
+{
+    return write_all(store, BYTES(""), output, context);
+}
+
+int file_write_for_replica(struct store *store, uint32_t stream_db, file_output *output,
+                           void *context)
+{
+    char digits[I64_TEXT_MAX];
+    return write_all(store, format_u64(digits, stream_db), output, context);
 }

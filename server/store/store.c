@@ -41,18 +41,23 @@ void store_init(struct store *store, size_t db_count, struct chance *chance)
     keyspace_init(&store->drafts.keyspace, chance);
 }
 
-void store_free(struct store *store)
+void store_abandon(struct store *store, struct graveyard *graveyard)
 {
     routes_clear(store);
     buffer_free(&store->route_outbox);
     ebDestroy(store->schedule);
     for (size_t i = 0; i < store->db_count; i++)
-        keyspace_bury(&store->dbs[i].keyspace, &store->graveyard);
-    keyspace_bury(&store->drafts.keyspace, &store->graveyard);
+        keyspace_bury(&store->dbs[i].keyspace, graveyard);
+    keyspace_bury(&store->drafts.keyspace, graveyard);
     while (graveyard_step(&store->graveyard))
         continue;
     mem_free(store->dbs);
     changes_free(&store->changes);
+}
+
+void store_free(struct store *store)
+{
+    store_abandon(store, &store->graveyard);
 }
 
 static NOINLINE void set_calm_until(struct db *db, uint64_t deadline)
@@ -112,4 +117,23 @@ void db_swap(struct db *a, struct db *b)
     b->keyspace = held;
     db_reschedule(a);
     db_reschedule(b);
+}
+
+void store_take_over(struct store *store, struct store *from)
+{
+    routes_clear(store);
+    for (size_t i = 0; i < store->db_count; i++) {
+        struct db *db = &store->dbs[i], *source = &from->dbs[i];
+        record_replaced(db);
+        for (size_t route = 0; route < routes_count(source); route++)
+            routes_put(db, routes_at(source, route));
+        /* Each store has noted its own routes, so those stay where they are. */
+        struct keyspace old = db->keyspace, new = source->keyspace;
+        db->keyspace = new;
+        db->keyspace.routes = old.routes;
+        source->keyspace = old;
+        source->keyspace.routes = new.routes;
+        store->changes.made += old.table.count + new.table.count;
+        db_reschedule(db);
+    }
 }

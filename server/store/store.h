@@ -66,7 +66,7 @@ struct store {
     size_t db_count;
     ebuckets *schedule; /* the databases, by calm_until */
     struct graveyard graveyard;
-    struct db drafts;   /* see draft.h; never calm, so never in the schedule */
+    struct db drafts;         /* see draft.h; never calm, so never in the schedule */
     struct position position; /* but for its count of changes, which store_position fills in */
     uint64_t loaded_at; /* what fell due before this did so while the server was not serving */
     uint64_t mixes_noted_at;
@@ -76,6 +76,11 @@ struct store {
 
 void store_init(struct store *store, size_t db_count, struct chance *chance);
 void store_free(struct store *store);
+/* Frees it without a stall, by leaving the data to another store's graveyard. */
+void store_abandon(struct store *store, struct graveyard *graveyard);
+/* Replaces all the data and routes with those of a store that has as many databases, and that is
+ * then only fit to be freed. */
+void store_take_over(struct store *store, struct store *from);
 
 static inline struct position store_position(const struct store *store)
 {

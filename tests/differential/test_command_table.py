@@ -27,6 +27,10 @@ EXEMPT = {
     **dict.fromkeys(["save", "bgsave", "bgrewriteaof"], "compared in test_snapshots.py"),
     "module|list": "Redis has a module built in",
     **{f"module|{name}": "always refused" for name in ("load", "loadex", "unload")},
+    **dict.fromkeys(
+        ["replicaof", "slaveof", "role", "wait", "sync", "psync", "replconf"],
+        "compared in tests/replication",
+    ),
     "debug": "refused unless it is enabled",
 }
 

@@ -1,0 +1,51 @@
+#include "base/hints.h"
+#include "engine/dispatch.h"
+
+#include <inttypes.h>
+
+enum { NAME_SHOWN_MAX = 32, FAULT_SHOWN_MAX = 200 };
+
+/* A part of it may have been applied, so the data belongs to no history any more. */
+static RARE void diverge(const struct call *call)
+{
+    struct engine *engine = call->engine;
+    uplink_fail(engine, "'%.*s' after offset %" PRIu64 " cannot be applied: %.*s",
+                BYTES_SHOWN(call->argv[0], NAME_SHOWN_MAX),
+                replication_offset(&engine->replication),
+                BYTES_SHOWN(call->client->replay_fault, FAULT_SHOWN_MAX));
+    history_end(engine, "this server no longer follows its own primary");
+}
+
+/* The offset never stands inside a transaction, so a lost link resumes before its MULTI. */
+static void keep(struct client *client, size_t size)
+{
+    struct replication *replication = &client->engine->replication;
+    struct buffer *unfinished = &replication->uplink.unfinished;
+    struct bytes request = {client->input.data + client->consumed, size};
+    if (client->transaction.is_open) {
+        buffer_append(unfinished, request);
+        return;
+    }
+    if (unfinished->len) {
+        buffer_append(&replication->fresh.buffer, buffer_bytes(unfinished));
+        buffer_clear(unfinished);
+    }
+    buffer_append(&replication->fresh.buffer, request);
+    replication->db = client->db->number;
+}
+
+NOINLINE bool uplink_apply(struct client *client, struct call *call, size_t size)
+{
+    /* A reader's script is running, and the data must stand still under it. */
+    if (client->engine->busy_client) {
+        client_hold(client, HELD_BUSY);
+        return false;
+    }
+    if (call && !dispatch(call))
+        return false;
+    if (call && client->replay_fault.len)
+        diverge(call);
+    else if (client == client->engine->replication.uplink.client)
+        keep(client, size);
+    return true;
+}
