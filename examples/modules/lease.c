@@ -78,18 +78,18 @@ static void grant(struct ebm *eb, const struct ebm_text *words, int64_t ticket)
 
 /* These two reply if they fail. */
 
-static bool check_request(struct ebm *eb, const struct ebm_request *request, int64_t *wait_ms)
+static bool check_request(struct ebm *eb, const struct ebm_request *request)
 {
     const struct ebm_text *words = request->words;
-    int64_t ttl;
+    int64_t ms;
     if (!is_lease(words[KEY]))
         eb->reply_error(eb, "ERR A lease's name is '%.*s' and at least one more character",
                         (int)prefix.len, prefix.data);
     else if (request->count > WAIT_OPTION &&
              (request->count != WAIT + 1 || !eb->is(words[WAIT_OPTION], "wait")))
         eb->reply_error(eb, "ERR syntax error");
-    else if ((request->count > TTL && !to_duration(eb, words[TTL], &ttl)) ||
-             (request->count > WAIT && !to_duration(eb, words[WAIT], wait_ms)))
+    else if ((request->count > TTL && !to_duration(eb, words[TTL], &ms)) ||
+             (request->count > WAIT && !to_duration(eb, words[WAIT], &ms)))
         eb->reply_error(eb, "ERR A time must be in milliseconds, from 1 to a year");
     else
         return true;
@@ -128,8 +128,7 @@ static void join_line(struct ebm *eb, const struct ebm_request *request, int64_t
 static void acquire(struct ebm *eb, const struct ebm_request *request)
 {
     const struct ebm_text *words = request->words;
-    int64_t wait_ms = 0;
-    if (!check_request(eb, request, &wait_ms))
+    if (!check_request(eb, request))
         return;
     struct place first = first_in(eb, words[KEY]);
     if (first.ticket && same(first.owner, words[OWNER])) {
@@ -138,10 +137,11 @@ static void acquire(struct ebm *eb, const struct ebm_request *request)
         if (draw_ticket(eb, &first.ticket))
             grant(eb, words, first.ticket);
     } else {
+        int64_t wait_ms;
         /* In case the holder went while the module was not loaded. */
         if (!request->was_woken)
             offer(eb, words[KEY], first);
-        if (wait_ms)
+        if (request->count > WAIT && to_duration(eb, words[WAIT], &wait_ms))
             join_line(eb, request, wait_ms);
         else
             eb->reply_null(eb);
@@ -150,7 +150,7 @@ static void acquire(struct ebm *eb, const struct ebm_request *request)
 
 static void renew(struct ebm *eb, const struct ebm_request *request)
 {
-    if (!check_request(eb, request, NULL))
+    if (!check_request(eb, request))
         return;
     struct place first = first_in(eb, request->words[KEY]);
     if (first.holds && same(first.owner, request->words[OWNER]))
@@ -162,7 +162,7 @@ static void renew(struct ebm *eb, const struct ebm_request *request)
 static void release(struct ebm *eb, const struct ebm_request *request)
 {
     const struct ebm_text *words = request->words;
-    if (!check_request(eb, request, NULL))
+    if (!check_request(eb, request))
         return;
     const struct ebm_reply *score = EBM_CALL(eb, "ZSCORE ? ?", words[KEY], words[OWNER]);
     struct place own = place_of(eb, words[OWNER], score->text);
@@ -177,7 +177,7 @@ static void release(struct ebm *eb, const struct ebm_request *request)
 static void show(struct ebm *eb, const struct ebm_request *request)
 {
     struct ebm_text key = request->words[KEY];
-    if (!check_request(eb, request, NULL))
+    if (!check_request(eb, request))
         return;
     struct place first = first_in(eb, key);
     if (!first.holds) {
@@ -198,7 +198,7 @@ static void show(struct ebm *eb, const struct ebm_request *request)
 static void pass_on(struct ebm *eb, const struct ebm_request *request)
 {
     struct ebm_text key = request->words[KEY];
-    if (check_request(eb, request, NULL))
+    if (check_request(eb, request))
         eb->reply_integer(eb, offer(eb, key, first_in(eb, key)));
 }
 

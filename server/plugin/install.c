@@ -122,25 +122,24 @@ static void set_up(struct engine *engine)
     engine->modules = &plugins->hooks;
 }
 
+#define refuse(error, ...) (buffer_printf(error, __VA_ARGS__), false)
+
 /* Nothing past `abi` may be read until that is known to be ours. */
 static bool check(const struct plugins *plugins, const struct ebm_module *module,
                   struct buffer *error)
 {
-    size_t start = error->len;
     if (module->abi != EBM_ABI)
-        buffer_printf(error,
+        return refuse(error,
                       "it was built for version %" PRIu32 " of the module interface, and this "
                       "server has version %d. Build it again with this server's ebuckets_module.h",
                       module->abi, EBM_ABI);
-    else if (!module->name || !rows_is_name(module->name))
-        buffer_printf(error, "it needs a name of 1 to 64 letters, digits and ._-");
-    else if (plugins->count == PLUGINS_MAX)
-        buffer_printf(error, "at most %d modules can be loaded", PLUGINS_MAX);
-    for (size_t i = 0; error->len == start && i < plugins->count; i++)
-        if (strcmp(plugins->list[i]->listing.name, module->name) == 0)
-            buffer_printf(error, "a module called '%s' is already loaded, from '%s'", module->name,
-                          plugins->list[i]->listing.path);
-    return error->len == start;
+    if (!module->name || !rows_is_name(module->name))
+        return refuse(error, "it needs a name of 1 to 64 letters, digits and ._-");
+    for (const struct module_listing *other = plugins->hooks.first; other; other = other->next)
+        if (strcmp(other->name, module->name) == 0)
+            return refuse(error, "a module called '%s' is already loaded, from '%s'", other->name,
+                          other->path);
+    return plugins->count < PLUGINS_MAX || refuse(error, "at most %d modules can be loaded", PLUGINS_MAX);
 }
 
 /* In one block, each with a terminator. */

@@ -487,7 +487,7 @@ static void a_faulty_module_is_refused_with_the_cause(void **state)
     expect_refusal(&(struct ebm_module){EBM_ABI, 1, "other", .commands = many}, "room for only");
     char crowded[200] = "a";
     for (size_t i = 1; i + 2 < sizeof crowded; i += 2)
-        memcpy(crowded + i, " a", 2);
+        bytes_put(crowded + i, BYTES(" a"));
     const struct ebm_command wordy[] = {{"x", forward, 1, .syntax = crowded}, {0}};
     expect_refusal(&(struct ebm_module){EBM_ABI, 1, "other", .commands = wordy}, "syntax");
 }
