@@ -73,7 +73,7 @@ static bool has_new_data(const struct plugins *plugins)
 static enum known_role role_to_tell(const struct plugins *plugins)
 {
     const struct engine *engine = plugins->engine;
-    if (engine->store.hides_dead && !engine->pause.scope)
+    if (engine_is_replica(engine))
         return ROLE_REPLICA;
     return engine->store.hides_dead ? plugins->role : ROLE_PRIMARY;
 }

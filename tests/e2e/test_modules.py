@@ -9,6 +9,7 @@ import pytest
 
 from tests.e2e.helpers import OK, server_ms
 from tests.e2e.test_process import run
+from tests.support.replication import catch_up, follow
 from tests.support.resp import encode
 from tests.support.server import free_port, wait_until
 
@@ -190,6 +191,20 @@ def test_holder_and_line_survive_a_restart_and_the_data_needs_no_module(start, l
     expect_the_line_to_have_survived(start("--loadmodule", lease, folder=first.folder))
 
 
+def test_holder_and_line_survive_a_failover(start, lease):
+    primary = start("--loadmodule", lease)
+    replica, plain = follow(start("--loadmodule", lease), primary), follow(start(), primary)
+    form_line(primary)
+    catch_up(primary, replica, plain)
+    assert ask(plain.connect(), "ZCARD lease:a") == 3
+    connection = replica.connect()
+    assert holder(connection) == ("ann", 1, 2)
+    assert b"READONLY" in connection.call("LEASE.RELEASE", "lease:a", "ann").value
+    primary.crash()
+    assert connection.call("REPLICAOF", "NO", "ONE") == OK
+    expect_the_line_to_have_survived(replica)
+
+
 def expect_ticks_to_go_on(client):
     """Each multiple of the period is in exactly one entry."""
     count = client.xlen("ticks")
@@ -216,3 +231,19 @@ def test_items_are_rebuilt_after_a_restart_and_a_reload(start, every):
     client.execute_command("DEBUG", "RELOAD")
     expect_ticks_to_go_on(client)
     assert client.info("modules")["modules"][0]["items"] == 299
+
+
+def test_items_follow_the_role_of_primary(start, every):
+    def items(server):
+        return server.client().info("modules")["modules"][0]["items"]
+
+    old = start("--loadmodule", every)
+    ask(old.connect(), "EVERY.SET ticks 10")
+    new = follow(start("--loadmodule", every), old)
+    expect_ticks_to_go_on(new.client())
+    assert (items(old), items(new)) == (1, 0)
+
+    assert new.connect().call("REPLICAOF", "NO", "ONE") == OK
+    follow(old, new)
+    expect_ticks_to_go_on(old.client())
+    assert (items(old), items(new)) == (0, 1)
