@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from client import BenchError, Client, encode, info_counter, now_ms
 from figures import Figure
-from lateness import EVENTS, LEAD_MS, LISTEN_MS, listen, percentile
+from lateness import LISTEN_MS, arm_keys, listen, percentile
 from process import Load, Rig, start_server
 from stalls import TABLE_SCALE, Probe
 
@@ -97,12 +97,8 @@ class Compaction:
         with start_server(rig, *LOGGING, "--auto-aof-rewrite-percentage", "0") as server:
             client, subscriber = server.connect(), server.connect()
             server.run(self.fill, entries=TABLE_SCALE * rig.sizes.entries)
-            client.call("CONFIG", "SET", "notify-keyspace-events", "Ex")
-            subscriber.call("SUBSCRIBE", "__keyevent@0__:expired")
-            first = int(now_ms()) + LEAD_MS
-            deadlines = {b"short%d" % i: first + i for i in range(EVENTS)}
-            for name, deadline in deadlines.items():
-                client.call("SET", name.decode(), "v", "PXAT", deadline)
+            deadlines = arm_keys(client, subscriber)
+            first = min(deadlines.values())
             time.sleep(max(0, first - now_ms()) / 1000)
             client.call("BGREWRITEAOF")
             lags = listen(subscriber, deadlines, first + LISTEN_MS)

@@ -26,6 +26,17 @@ def percentile(ordered: list[float], share: float) -> float:
     return ordered[math.ceil(share * len(ordered)) - 1]
 
 
+def arm_keys(client: Client, subscriber: Client) -> dict[bytes, int]:
+    """Makes a key fall due each ms, starting soon. Returns their deadlines."""
+    client.call("CONFIG", "SET", "notify-keyspace-events", "Ex")
+    subscriber.call("SUBSCRIBE", "__keyevent@0__:expired")
+    first = int(now_ms()) + LEAD_MS
+    deadlines = {b"short%d" % i: first + i for i in range(EVENTS)}
+    for name, deadline in deadlines.items():
+        client.call("SET", name.decode(), "v", "PXAT", deadline)
+    return deadlines
+
+
 def listen(subscriber: Client, deadlines: dict[bytes, int], until_ms: float) -> list[float]:
     """The lag of each name's event, in order. An event that never came is infinitely late."""
     pending = dict(deadlines)

@@ -10,6 +10,7 @@ from lateness import DeadKeys, Lag, RouteLag
 from process import Load
 from reclaiming import Churn, HugeValue, Survivors
 from stalls import Burst, Flush, Noise, Resize
+from syncing import FullSync
 from transfers import Transfer
 
 KEYS = Load("SET {key} {value} PX {ttl}", "+OK")
@@ -445,7 +446,7 @@ GROUPS: dict[str, list[Workload]] = {
     "reclaim": RECLAIMING,
     "eviction": EVICTION,
     "log": [Logged("set-px-logged", KEYS, 3), Restart("restart", KEYS, 2)],
-    "forks": [Compaction("compaction", KEYS)],
+    "forks": [Compaction("compaction", KEYS), FullSync("full-sync", KEYS)],
     "limits": LIMITS,
     "breadth": SMALL_VALUES + LARGE_VALUES,
 }

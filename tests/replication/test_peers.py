@@ -27,7 +27,9 @@ def has_distant_deadline(words):
 
 
 def links(connection):
-    return re.findall(rb"^id=\d+", connection.call("CLIENT", "LIST", "TYPE", "replica").value, re.M)
+    return set(
+        re.findall(rb"^id=\d+", connection.call("CLIENT", "LIST", "TYPE", "replica").value, re.M)
+    )
 
 
 def expect_same(primary, *replicas, model=None):
@@ -44,13 +46,15 @@ def expect_same(primary, *replicas, model=None):
 @pytest.mark.parametrize("make", ["ebuckets", "redis", "valkey"])
 def test_replicas_converge_under_random_commands(start_any, make, seed, prefixes):
     primary = start_any(make)
+    side = Side(primary)
+    side.reset(protocol=2)
     replicas = [start_any("ebuckets"), start_any("valkey" if make == "valkey" else "redis")]
     for replica in replicas:
         follow(replica, primary)
+    assert primary.connect().call("WAIT", 2, 0).value == 2
     # A peer's own replicas miss a few of its changes to consumer groups, so they are the measure.
     model = primary if make == "ebuckets" else replicas[1]
-    side, first_links = Side(primary), links(primary.connect())
-    side.reset(protocol=2)
+    first_links = links(primary.connect())
     count = STEPS if prefixes == ("",) else STEPS // 3
     for number, request in enumerate(random_steps(seed, count, prefixes), 1):
         if make != "valkey" or not has_distant_deadline(request.words):
