@@ -93,16 +93,12 @@ static enum status enqueue(struct call *call, struct frame *frame)
     return reply_status(call, "QUEUED");
 }
 
-/* Appends the reply to the output of the modules' client, behind what outer calls have there. */
-static void run(struct frame *frame, const struct bytes *argv, size_t argc)
+static void perform(struct frame *frame, const struct bytes *argv, size_t argc)
 {
     struct plugins *plugins = frame->plugin->all;
-    struct client *client = &plugins->client;
-    struct db *outer_db = client->db;
-    client->db = frame->db;
     struct call call;
     struct probe probes[CALL_PROBES];
-    size_t probe_count = call_prepare(&call, client, argv, argc, probes);
+    size_t probe_count = call_prepare(&call, &plugins->client, argv, argc, probes);
     enum status status = check(&call, plugins, frame->access);
     if (status == OK && frame->access == MAY_QUEUE) {
         status = enqueue(&call, frame);
@@ -112,7 +108,27 @@ static void run(struct frame *frame, const struct bytes *argv, size_t argc)
         plugins->call_depth--;
     }
     if (status > FAILED)
-        status_report(client, status, call.command->name);
+        status_report(call.client, status, call.command->name);
+}
+
+/* Appends one whole reply to the output of the modules' client. Outer calls share that client, and
+ * must find it as they left it. */
+static void run(struct frame *frame, const struct bytes *argv, size_t argc)
+{
+    struct client *client = &frame->plugin->all->client;
+    struct writer *out = &client->output, outer = *out;
+    struct db *outer_db = client->db;
+    client->db = frame->db;
+    out->ceiling = outer.buffer.len + client->engine->limits.reply_max;
+    out->has_overflowed = false;
+    perform(frame, argv, argc);
+    if (out->has_overflowed) {
+        out->buffer.len = outer.buffer.len;
+        client_error(client, "ERR The reply to a module's call is longer than "
+                             "client-output-buffer-limit and maxmemory-clients allow");
+    }
+    out->ceiling = outer.ceiling;
+    out->has_overflowed = outer.has_overflowed;
     frame->db = client->db;
     client->db = outer_db;
 }

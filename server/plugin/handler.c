@@ -42,11 +42,12 @@ static void give_status(struct ebm *eb, const char *text)
     struct writer *out = next_reply(eb, 0);
     if (!out)
         return;
+    struct buffer *buffer = &out->buffer;
+    size_t start = buffer->len;
     write_status(out, text);
-    char *end = out->buffer.data + out->buffer.len - strlen("\r\n");
-    for (char *c = end - strlen(text); c < end; c++)
-        if (*c == '\r' || *c == '\n')
-            *c = ' ';
+    for (size_t i = start; i + strlen("\r\n") < buffer->len; i++)
+        if (buffer->data[i] == '\r' || buffer->data[i] == '\n')
+            buffer->data[i] = ' ';
 }
 
 EBM_PRINTF(2) static void give_error(struct ebm *eb, const char *format, ...)
@@ -211,7 +212,8 @@ enum status handler_run(struct call *call)
     } else if (frame.answer.waits) {
         status = start_wait(call, &frame.answer);
     } else {
-        status = output->data[start] == '-' ? FAILED : REPLIED;
+        /* Nothing is there if the reply is too long, which the caller reports. */
+        status = output->len > start && output->data[start] == '-' ? FAILED : REPLIED;
     }
     frame_leave(&frame);
     return status;

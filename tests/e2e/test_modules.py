@@ -1,6 +1,7 @@
 """Modules as a user builds them: outside the checkout, against the installed header alone."""
 
 import re
+import resource
 import shutil
 import subprocess
 from pathlib import Path
@@ -165,6 +166,16 @@ def test_bad_requests_for_leases_change_nothing(start, lease):
     ]:
         assert cause in connection.call("LEASE.ACQUIRE", *words.split()).value
     assert ask(connection, "DBSIZE") == 2
+
+
+def test_a_write_is_refused_while_the_log_cannot_grow(start, lease):
+    server = start("--loadmodule", lease)
+    connection = server.connect()
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (1 << 20, resource.RLIM_INFINITY))
+    refusal = connection.call("LEASE.ACQUIRE", "lease:a", "x" * (16 << 20), HOUR)
+    assert refusal.value.startswith(b"MISCONF Writes are refused")
+    assert holder(connection) is None
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
 
 
 def expect_the_line_to_have_survived(server):

@@ -254,7 +254,9 @@ static void refusals_apply_to_the_command_as_a_whole(void **state)
     sim_run(sim, "CONFIG SET maxmemory 1");
     expect_within(sim_run(sim, "T.WRITE SET k v"), "-OOM");
     expect_reply(sim, "T.EACH \"SET k v\"", "[+OK]");
-    sim_run(sim, "CONFIG SET maxmemory 0\r\nCLIENT PAUSE 50 WRITE");
+    sim_run(sim, "CONFIG SET maxmemory 0 min-replicas-to-write 1");
+    expect_within(sim_run(sim, "T.WRITE DEL k"), "-NOREPLICAS");
+    sim_run(sim, "CONFIG SET min-replicas-to-write 0\r\nCLIENT PAUSE 50 WRITE");
     expect_reply(sim, "T.READ GET k", "\"v\"");
     expect_reply(sim, "T.WRITE DEL k", "");
     sim_advance_to(sim, 1051);
@@ -315,6 +317,18 @@ static void the_client_always_gets_one_whole_reply(void **state)
                  "-ERR 't.answer' of the module 'test' gave more than one reply");
     expect_within(sim_run(sim, "T.ANSWER aiw"), "more than one reply");
     expect_within(sim_run(sim, "T.ANSWER w"), "without the flag");
+}
+
+static void long_replies_are_whole_or_refused(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "SETRANGE big 599999 x");
+    assert_int_equal(strlen(sim_run(sim, "T.READ GET big")), strlen(sim_run(sim, "GET big")));
+    expect_reply(sim, "CONFIG SET client-output-buffer-limit \"normal 1mb 0 0\"", "+OK");
+    expect_within(sim_run(sim, "T.READ MGET big big"),
+                  "-ERR The reply to a module's call is longer");
+    expect_within(sim_run(sim, "T.READ T.READ MGET big big"), "module's call is longer");
+    expect_within(sim_run(sim, "T.EACH \"GET big\" \"GET big\" PING"), "its reply is longer");
 }
 
 static void a_command_waits_for_a_key_or_a_signal(void **state)
@@ -498,8 +512,8 @@ SUITE(modules, TEST(commands_are_rows_like_any_other),
       TEST(refusals_apply_to_the_command_as_a_whole), TEST(mistaken_calls_get_errors),
       TEST(calls_are_journalled_as_their_effects_in_one_unit),
       TEST(replies_keep_their_shape_and_can_be_held), TEST(the_client_always_gets_one_whole_reply),
-      TEST(a_command_waits_for_a_key_or_a_signal), TEST(expirations_are_told_with_their_values),
-      TEST(a_notices_calls_follow_in_the_same_unit),
+      TEST(long_replies_are_whole_or_refused), TEST(a_command_waits_for_a_key_or_a_signal),
+      TEST(expirations_are_told_with_their_values), TEST(a_notices_calls_follow_in_the_same_unit),
       TEST(the_client_that_met_the_expiry_hears_of_the_notices_writes),
       TEST(notices_that_cause_notices_come_to_an_end),
       TEST(items_fall_due_in_order_with_keys_and_never_early),
