@@ -11,8 +11,24 @@
 #include "engine/memory_cap.h"
 
 #include <assert.h>
+#include <errno.h>
 
 enum { CLIENTS = 3, MEGABYTE = 1 << 20, WAIT_MS_MAX = 10000 };
+
+static void reach_nobody(struct host *host, struct client *client, const char *name, int port)
+{
+    (void)host;
+    (void)name;
+    (void)port;
+    client_close(client, CLIENT_DROPPED);
+}
+
+static int refuse_snapshot(struct snapshots *snapshots, struct engine *engine)
+{
+    (void)snapshots;
+    (void)engine;
+    return EAGAIN;
+}
 
 /* The engine asks for this only in a script that runs long. */
 static void stop_script(struct sim *sim)
@@ -67,7 +83,8 @@ static void step(struct sim *sim, struct client **clients, size_t *speaker, stru
         sim_serve(sim);
     }
     for (size_t i = 0; i < CLIENTS; i++) {
-        if (clients[i]->state != CLIENT_DROPPED)
+        /* What a replica is sent is not all replies. */
+        if (clients[i]->state != CLIENT_DROPPED && !client_is_replica(clients[i]))
             sim_read(sim, clients[i]);
         if (clients[i]->state != CLIENT_OPEN) {
             client_free(clients[i]);
@@ -117,6 +134,8 @@ static void run(struct bytes input)
     struct sim *sim = sim_boot(disk, 1, SIM_START_MS, true);
     struct engine *engine = sim->engine;
     sim_settle(sim);
+    sim->host.dial = reach_nobody;
+    sim->host.snapshots = &(struct snapshots){.start = refuse_snapshot};
     sim->on_exchange = stop_script;
     sim->us_a_reading = 1;
     assert(!strchr(sim_run(sim, "%s", requests_prelude), 'E'));
@@ -126,7 +145,8 @@ static void run(struct bytes input)
         step(sim, clients, &speaker, fuzz_take(&input, '\n'));
     }
     confine(sim);
-    if (engine->settings.appendonly && !engine->shutting_down && !engine->pause.scope)
+    if (engine->settings.appendonly && !engine->shutting_down && !engine->pause.scope &&
+        !engine->settings.replicaof.port)
         expect_same_after_restart(sim, disk);
     else
         sim_kill(sim);
