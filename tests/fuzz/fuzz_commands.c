@@ -30,6 +30,11 @@ static int refuse_snapshot(struct snapshots *snapshots, struct engine *engine)
     return EAGAIN;
 }
 
+static void stop_nothing(struct snapshots *snapshots)
+{
+    (void)snapshots;
+}
+
 /* The engine asks for this only in a script that runs long. */
 static void stop_script(struct sim *sim)
 {
@@ -135,7 +140,7 @@ static void run(struct bytes input)
     struct engine *engine = sim->engine;
     sim_settle(sim);
     sim->host.dial = reach_nobody;
-    sim->host.snapshots = &(struct snapshots){.start = refuse_snapshot};
+    sim->host.snapshots = &(struct snapshots){refuse_snapshot, NULL, stop_nothing};
     sim->on_exchange = stop_script;
     sim->us_a_reading = 1;
     assert(!strchr(sim_run(sim, "%s", requests_prelude), 'E'));
