@@ -21,7 +21,7 @@ SCRIPT_LIBRARIES = {
     *("lauxlib.h", "lua.h", "luajit.h", "lualib.h"),
     *("openssl/evp.h", "openssl/types.h"),
 }
-MODULE_LIBRARIES = {"ebuckets.h"}
+MODULE_CLOCK = {"sys/timerfd.h", "time.h", "unistd.h"}
 
 INCLUDE = re.compile(r'\s*#\s*include\s*([<"])([^>"]+)')
 
@@ -33,11 +33,14 @@ def library_fault(root: Path, quoted: bool, header: str) -> str | None:
     return "lib/ includes only its own headers and the C library's"
 
 
-def outside_fault(part: str, quoted: bool, header: str) -> str | None:
+def outside_fault(path: Path, quoted: bool, header: str) -> str | None:
     """For common/ and ontime/, which know nothing of the server."""
+    part = path.parts[0]
+    if path == Path("ontime/alarm.c") and header in MODULE_CLOCK:
+        return None
     if quoted and ".." not in header and header.startswith(("common/", f"{part}/")):
         return None
-    if header in PURE_C or (part == "ontime" and header in MODULE_LIBRARIES):
+    if header in PURE_C or (part == "ontime" and header == "ebuckets.h"):
         return None
     return f'{part}/ includes only the C library, lib/ and common/, and itself as "{part}/file.h"'
 
@@ -75,7 +78,7 @@ def faults(root: Path) -> Iterator[str]:
                 if part == "lib":
                     fault = library_fault(root, quoted, header)
                 elif part != "server":
-                    fault = outside_fault(part, quoted, header)
+                    fault = outside_fault(relative, quoted, header)
                 else:
                     fault = server_fault(layer, quoted, header)
                 if fault:

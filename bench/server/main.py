@@ -119,10 +119,13 @@ def select_workloads(names: list[str]) -> list[Workload]:
     return list(dict.fromkeys(chosen))
 
 
-def build(folder: Path, with_server: bool) -> None:
+def build(folder: Path, with_server: bool, with_module: bool = False) -> None:
     options = ["-DCMAKE_BUILD_TYPE=Release", "-DEBUCKETS_BENCH=ON"]
     options.append(f"-DEBUCKETS_SERVER={'ON' if with_server else 'OFF'}")
     targets = ["ebuckets-load", "ebuckets-server"] if with_server else ["ebuckets-load"]
+    if with_module:
+        options.append("-DEBUCKETS_ONTIME=ON")
+        targets.append("ontime")
     jobs = str(len(os.sched_getaffinity(0)))
     for step in (
         ["-S", str(ROOT), "-B", str(folder), *options],
@@ -202,17 +205,17 @@ def compare(arguments: argparse.Namespace) -> bool:
     return all(FAILED not in first.values.values() for first, *_ in rows.values())
 
 
-def main() -> int:
+def run_to_status(program: str, job: Callable[[], bool]) -> int:
     # Unwind on SIGTERM as on Ctrl-C, so that no server is left running.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return 0 if compare(parse_arguments()) else 1
+        return 0 if job() else 1
     except (BenchError, OSError, subprocess.CalledProcessError) as error:
-        print(f"bench/run: {error}", file=sys.stderr)
+        print(f"{program}: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_to_status("bench/run", lambda: compare(parse_arguments())))

@@ -44,6 +44,7 @@ class Rig:
     driver: Path
     core: int
     sizes: Sizes
+    flags: tuple[str, ...] = ()
 
 
 @contextmanager
@@ -155,7 +156,7 @@ def start_server(rig: Rig, *flags: str, folder: str = "") -> Iterator[Server]:
         folder = folder or stack.enter_context(tempfile.TemporaryDirectory())
         port = free_port()
         command = [str(rig.program), "--bind", "127.0.0.1", "--port", str(port)]
-        command += ["--dir", folder, "--save", "", "--appendonly", "no", *flags]
+        command += ["--dir", folder, "--save", "", "--appendonly", "no", *rig.flags, *flags]
         child = stack.enter_context(running(command, rig.core))
         await_listening(child, port)
         yield Server(rig, child.pid, port, stack)
