@@ -81,7 +81,7 @@ bool items_set(struct ebm *eb, const struct ebm_item_kind *kind, struct ebm_text
         detach(frame->plugin, place.hash, place.entry);
         entry_free(place.entry);
     }
-    struct entry *entry = entry_new(place.name, 1, value.len);
+    struct entry *entry = entry_new_of(ENTRY_FIXED, place.name, 1, value.len);
     bytes_put(entry_data(entry), bytes_of_text(value));
     table_insert(&plugins->items, place.hash, entry);
     if (ebAdd(plugins->item_index, entry, deadline) != EB_OK)

@@ -1,10 +1,12 @@
 #include "store/graveyard.h"
 
+#include "base/allocator.h"
 #include "base/hints.h"
 #include "base/memory.h"
+#include "base/number.h"
 #include "store/types.h"
 
-enum { INDEX_BLOCKS_A_STEP = 64 };
+enum { INDEX_BLOCKS_A_STEP = 64, BYTES_A_STEP = 512 * 1024 };
 
 struct grave {
     struct grave *below;
@@ -34,8 +36,29 @@ bool graveyard_step(struct graveyard *graveyard)
     return true;
 }
 
+/* The allocator would give all the pages back in one call, and hold up the process meanwhile. The
+ * value's first bytes hold the address reached. */
+static bool release_some_pages(void *entry, struct graveyard *graveyard)
+{
+    (void)graveyard;
+    char *value = entry_data(entry);
+    uintptr_t from = load_u64(value), end = (uintptr_t)value + entry_value_len(entry);
+    uintptr_t to = min_u64((from | (BYTES_A_STEP - 1)) + 1, end);
+    allocator_release((void *)from, to - from);
+    memcpy(value, &to, sizeof to);
+    if (to == end)
+        entry_free(entry);
+    return to == end;
+}
+
 NOINLINE void graveyard_release(struct graveyard *graveyard, struct entry *entry)
 {
+    if (entry->inline_len == ENTRY_BOXED && entry_value_len(entry) >= GRAVEYARD_HUGE_VALUE) {
+        char *from = entry_data(entry) + sizeof from;
+        memcpy(entry_data(entry), (const void *)&from, sizeof from);
+        graveyard_add(graveyard, entry, release_some_pages);
+        return;
+    }
     if (entry->large)
         value_types[entry->type].large->release(entry_pointer(entry), graveyard);
     entry_free(entry);
@@ -58,7 +81,7 @@ static void release(struct entry *entry, void *graveyard)
     if (entry->large)
         graveyard_add(graveyard, entry, release_large);
     else
-        entry_free(entry);
+        graveyard_release(graveyard, entry);
 }
 
 static bool free_some_of_table(void *remains, struct graveyard *graveyard)

@@ -5,6 +5,9 @@
 
 #include <ebuckets.h>
 
+/* A string of this size gives its pages back in steps. */
+enum { GRAVEYARD_HUGE_VALUE = 16 << 20 };
+
 struct graveyard {
     struct grave *top;
     size_t count;

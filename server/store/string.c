@@ -39,7 +39,8 @@ void string_update(struct key *key, struct bytes value, uint64_t deadline)
 static void overwrite(struct key *key, size_t len, uint64_t deadline)
 {
     record_overwrite(key, key_type(key), TYPE_STRING);
-    if (key_type(key) != TYPE_STRING) {
+    size_t old_len = entry_value_len(key->entry);
+    if (key_type(key) != TYPE_STRING || old_len >= len + GRAVEYARD_HUGE_VALUE) {
         uint64_t old_deadline = key_deadline(key);
         place_replace(key, entry_new(key->name, 0, len));
         key->entry->type = TYPE_STRING;

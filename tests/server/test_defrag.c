@@ -166,6 +166,20 @@ static void a_pass_leaves_clients_their_turns(void **state)
     assert_true(turns > 10);
 }
 
+static void a_huge_string_is_freed_in_steps_however_it_ends(void **state)
+{
+    struct sim *sim = *state;
+    static const char *const endings[] = {"DEL k", "SET k v", "PEXPIREAT k 1", "FLUSHALL"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        sim_run(sim, "SETRANGE k %d v", GRAVEYARD_HUGE_VALUE + 1);
+        size_t before = mem_used(), steps = 0;
+        sim_run(sim, "%s", endings[i]);
+        while (graveyard_step(&sim->engine->store.graveyard))
+            steps++;
+        assert_true(steps > 30 && mem_used() + GRAVEYARD_HUGE_VALUE < before);
+    }
+}
+
 /* A session store: each visit renews a key, or makes it anew with a value of another length. */
 static void an_hour_of_sliding_ttls_does_not_grow_memory(void **state)
 {
@@ -190,4 +204,5 @@ SUITE(defrag, cmocka_unit_test(compaction_changes_no_reply),
       SIM_TEST(memory_comes_back_around_survivors_of_every_kind),
       SIM_TEST(nothing_moves_beside_a_child_or_when_turned_off),
       SIM_TEST(a_pass_leaves_clients_their_turns),
+      SIM_TEST(a_huge_string_is_freed_in_steps_however_it_ends),
       SIM_TEST(an_hour_of_sliding_ttls_does_not_grow_memory))
