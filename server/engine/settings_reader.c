@@ -210,8 +210,8 @@ static bool add_module(struct settings_reader *reader, const struct bytes *value
 static bool refuse_unknown(struct settings_reader *reader, struct bytes word)
 {
     struct bytes name = {word.data, 0};
-    while (name.len < word.len &&
-           (isalnum((unsigned char)word.data[name.len]) || (word.data[name.len] && strchr("-_.", word.data[name.len]))))
+    while (name.len < word.len && (isalnum((unsigned char)word.data[name.len]) ||
+                                   (word.data[name.len] && strchr("-_.", word.data[name.len]))))
         name.len++;
     if (name.len < word.len && settings_reader_find(name))
         return refuse(reader, "a plain blank must follow '%.*s'", BYTES_SHOWN(name, SHOWN_MAX));
