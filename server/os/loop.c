@@ -12,7 +12,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-enum { WRITING_SLICE_US = 500 };
+enum { SLICE_CLIENTS = 2 * POLLER_BATCH, SLICE_BYTES = 1024 * 1024 };
 
 static const int stop_signals[] = {SIGTERM, SIGINT};
 
@@ -51,14 +51,16 @@ static void on_alarm(uv_poll_t *watch, int status, int events)
     ((struct loop *)watch->loop->data)->alarm_us = WAKE_AT_ONCE;
 }
 
-/* For a slice of time, unless it is the last chance. */
+/* A slice of them, unless it is the last chance. It holds more short replies than a poll brings
+ * requests, or they would queue up, and events behind them. */
 static void serve_pending(struct engine *engine)
 {
-    struct host *host = engine->host;
-    uint64_t start_us = host->now_us(host);
+    uint64_t sent_before = engine->stats.output_bytes;
+    size_t count = 0;
     for (struct client *client; (client = client_next_pending(engine));) {
         connection_serve(client);
-        if (!engine->shutting_down && host->now_us(host) - start_us >= WRITING_SLICE_US)
+        if (!engine->shutting_down &&
+            (++count == SLICE_CLIENTS || engine->stats.output_bytes - sent_before >= SLICE_BYTES))
             break;
     }
 }

@@ -6,7 +6,7 @@
 #include <sys/epoll.h>
 #include <uv.h>
 
-enum { POLLER_BATCH = 128 };
+enum { POLLER_BATCH = 64 };
 
 struct watch {
     int descriptor;
