@@ -10,7 +10,7 @@ enum {
     BULKY_BYTES = 64 * 1024,
     MOVE_SLICE = 256 * 1024,
     /* For the words behind a long one, and for a read that must have some room. */
-    SPARE_BYTES = 128 * 1024,
+    SPARE_BYTES = 256 * 1024,
     GROWTH = 4,
     HUGE_WORD = 2 * 1024 * 1024,
 };
@@ -106,17 +106,22 @@ void input_note_arrival(struct client *client, size_t size)
     }
 }
 
-void client_receive(struct client *client, struct bytes data)
+char *input_reserve(struct client *client, size_t size)
 {
     if (client->input_move.target.data)
         move_slice(client, SIZE_MAX);
     /* Moving no more than has been consumed keeps the cost linear. */
-    if (room_of(&client->input) < data.len && client->consumed &&
+    if (room_of(&client->input) < size && client->consumed &&
         client->consumed >= waiting_input(client).len) {
         buffer_erase(&client->input, 0, client->consumed);
         client->consumed = 0;
     }
-    memcpy(buffer_reserve(&client->input, data.len), data.data, data.len);
+    return buffer_reserve(&client->input, size);
+}
+
+void client_receive(struct client *client, struct bytes data)
+{
+    memcpy(input_reserve(client, data.len), data.data, data.len);
     input_note_arrival(client, data.len);
 }
 

@@ -19,6 +19,8 @@ bool input_is_bulky(const struct client *client);
 /* Returns how many bytes fit behind the input: `least` or more, or else 0 while it has to be asked
  * again after the next turn. */
 size_t input_make_room(struct client *client, size_t least);
+/* Makes room at once, however much must move for it, and returns where it is. */
+char *input_reserve(struct client *client, size_t size);
 /* That many have been put there. */
 void input_note_arrival(struct client *client, size_t size);
 /* Like client_receive, but it may take the block and leave `arrived` without one. */

@@ -8,8 +8,7 @@ const bool allocator_checks_blocks = false;
 
 /* Returning pages to the system takes milliseconds, so a thread of jemalloc's own does it, for
  * those that have been free for a second. */
-const char *malloc_conf =
-    "background_thread:true,dirty_decay_ms:1000,narenas:1,oversize_threshold:0";
+const char *malloc_conf = "dirty_decay_ms:1000,narenas:1,oversize_threshold:0";
 
 /* Whoever frees an oversize block returns its pages there and then. The first arena is made before
  * the option above is applied, and has to be told too. */
@@ -17,7 +16,7 @@ void allocator_start(void)
 {
     size_t never = SIZE_MAX;
     mallctl("arena.0.oversize_threshold", NULL, NULL, &never, sizeof never);
-    /* A daemon comes here again, as the thread does not survive a fork. */
+    /* The thread starts only here, and a daemon comes here again, as it does not survive a fork. */
     mallctl("background_thread", NULL, NULL, &(bool){true}, sizeof(bool));
 }
 

@@ -17,7 +17,7 @@ enum {
     /* Output behind a full socket is queued once there is this much. */
     PIECE_BYTES = 1024 * 1024,
     LEAST_ROOM = 4096,
-    TLS_SLICE = 64 * 1024,
+    TLS_SLICE = 128 * 1024,
     TLS_RECORD = 16 * 1024,
     /* These take as long as reading so many bytes. */
     HANDSHAKE_EFFORT = 1024 * 1024,
@@ -116,6 +116,20 @@ static void receive_plain(struct connection *connection)
         input_note_arrival(client, size);
 }
 
+/* Much goes straight into the input. Little goes by way of `spare`, to keep the input small. */
+static void unseal(struct client *client, struct tls_session *tls, char *spare)
+{
+    bool is_direct = tls->arrived.len >= TLS_RECORD;
+    size_t room = tls->arrived.len + TLS_RECORD, total = 0;
+    char *text = is_direct ? input_reserve(client, room) : spare;
+    for (size_t size; (size = tls_session_unseal(tls, text + total, room - total));)
+        total += size;
+    if (total && is_direct)
+        input_note_arrival(client, total);
+    else if (total)
+        client_receive(client, (struct bytes){text, total});
+}
+
 static void receive_sealed(struct connection *connection)
 {
     struct client *client = connection->client;
@@ -129,11 +143,7 @@ static void receive_sealed(struct connection *connection)
         return;
     if (!tls->is_ready)
         connection->network->poller.effort += HANDSHAKE_EFFORT;
-    struct bytes text = {space + TLS_SLICE, 0};
-    for (size_t size; (size = tls_session_unseal(tls, space + TLS_SLICE + text.len, TLS_RECORD));)
-        text.len += size;
-    if (text.len)
-        client_receive(client, text);
+    unseal(client, tls, space + TLS_SLICE);
     if (tls->fault)
         fail(connection, "TLS failed with", tls->fault);
     else if (tls->has_ended)

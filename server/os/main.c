@@ -4,6 +4,7 @@
 #include "os/flags.h"
 #include "os/loop.h"
 #include "os/module_files.h"
+#include "os/network.h"
 #include "os/system.h"
 
 #include <errno.h>
@@ -95,6 +96,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     fill_standard_streams();
+    network_reserve_descriptors();
     allocator_start();
     struct settings settings;
     enum flags_outcome outcome = flags_read(argv, &settings);

@@ -8,7 +8,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { OWN_DESCRIPTORS = 32, EARLY_DESCRIPTORS_MAX = 64 * 1024 };
+enum { OWN_DESCRIPTORS = 32, EARLY_DESCRIPTORS = 16 * 1024 };
 
 /* The usual soft limit of 1,024 is far below maxclients, so this raises it to the hard one. */
 static int64_t make_room_for_clients(void)
@@ -20,10 +20,9 @@ static int64_t make_room_for_clients(void)
     return limit.rlim_max > OWN_DESCRIPTORS ? (int64_t)limit.rlim_max - OWN_DESCRIPTORS : 1;
 }
 
-/* Each time that Linux doubles the table of a process with threads, it waits for milliseconds. */
-static void grow_descriptor_table(int64_t clients)
+void network_reserve_descriptors(void)
 {
-    int highest = (int)min_u64((uint64_t)clients + OWN_DESCRIPTORS, EARLY_DESCRIPTORS_MAX) - 1;
+    int highest = (int)min_u64((uint64_t)make_room_for_clients(), EARLY_DESCRIPTORS - 1);
     int spare = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, highest);
     if (spare >= 0)
         close(spare);
@@ -38,7 +37,6 @@ bool network_open(struct network *network, uv_loop_t *uv)
         engine_log(network->engine, LOG_WARNING,
                    "maxclients is lowered to %" PRId64 ", as 'ulimit -Hn' allows no more", room);
     }
-    grow_descriptor_table(settings->maxclients);
     struct buffer error = {0};
     if (!poller_open(&network->poller, uv))
         buffer_printf(&error, "cannot start the event loop: %s", strerror(errno));

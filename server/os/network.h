@@ -13,6 +13,10 @@ struct network {
         arrived; /* a read that is for no buffer of its own; a client may take the block */
 };
 
+/* Grows the table of descriptors, and must precede the first thread. Once there is one, Linux makes
+ * the process wait some 10 ms each time that the table doubles. */
+void network_reserve_descriptors(void);
+
 /* Lowers maxclients to what the limit on descriptors allows, and loads the certificates. On failure
  * says why on standard error. Either way it must be closed. */
 bool network_open(struct network *network, uv_loop_t *uv);

@@ -1,6 +1,7 @@
 #include "os/service.h"
 
 #include "base/allocator.h"
+#include "os/network.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -35,6 +36,7 @@ bool service_start(struct service *service, const struct settings *settings)
     if (daemon)
         await_daemon(daemon, ends[0]);
     service->starter = ends[1];
+    network_reserve_descriptors();
     allocator_start();
     return setsid() >= 0;
 }
