@@ -14,6 +14,7 @@ def pytest_addoption(parser):
     parser.addoption("--server", default=BUILT_SERVER, help="the ebuckets-server to test")
     parser.addoption("--seeds", default="1-8", help="differential seeds: N, or FIRST-LAST")
     parser.addoption("--steps", type=int, default=6000, help="differential commands per seed")
+    parser.addoption("--regenerate", action="store_true", help="rewrite the generated docs")
 
 
 @pytest.fixture(scope="session")
