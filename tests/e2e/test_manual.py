@@ -25,6 +25,10 @@ def expect_current(request):
     return expect
 
 
+def usage(binary):
+    return subprocess.check_output([binary, "--help"], text=True)
+
+
 def chart(table):
     command = [sys.executable, ROOT / "bench/chart"]
     return subprocess.run(command, input=table, capture_output=True, encoding="utf-8")
@@ -46,7 +50,7 @@ def test_the_chart_names_a_row_that_it_lacks():
     assert "Dead keys held" in result.stderr
 
 
-def test_the_packaged_settings_show_the_defaults(start, tmp_path):
+def test_the_packaged_settings_show_the_defaults(binary, start, tmp_path):
     # Flags override the directory and the port.
     plain, spelled_out = tmp_path / "plain.conf", tmp_path / "spelled-out.conf"
     plain.write_text(SETTINGS.replace("/var/lib/ebuckets", str(tmp_path)))
@@ -60,10 +64,11 @@ def test_the_packaged_settings_show_the_defaults(start, tmp_path):
         return server.client().config_get("*") | {"port": None, "dir": None}
 
     assert settings(None) == settings(plain) == settings(spelled_out)
+    port = re.search(r"^  --port +(\d+)", usage(binary), re.MULTILINE)[1]
+    assert f"\n#port {port}\n" in SETTINGS
 
 
 def test_the_man_page_names_real_flags(binary):
     page = (ROOT / "packaging/ebuckets-server.1.in").read_text().replace("\\-", "-")
-    usage = subprocess.check_output([binary, "--help"], text=True)
     flag = re.compile(r"--[a-z][a-z-]*")
-    assert {"--port"} < set(flag.findall(page)) - {"--now"} <= set(flag.findall(usage))
+    assert {"--port"} < set(flag.findall(page)) - {"--now"} <= set(flag.findall(usage(binary)))
