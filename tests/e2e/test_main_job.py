@@ -1,4 +1,4 @@
-"""What the server is for, from its start to its stop. A release runs this on the packaged program."""
+"""What the server is for, from its start to its stop. tests/package runs it too."""
 
 from tests.e2e.helpers import next_message, server_ms, subscribe
 

@@ -1,4 +1,4 @@
-"""These tests need what scripts/package makes, in dist/ or in the folder that EBUCKETS_DIST names."""
+"""These tests need what scripts/package makes, in dist/ or else in $EBUCKETS_DIST."""
 
 import os
 import subprocess

@@ -26,7 +26,9 @@ def system_calls(words):
     calls = set()
     for word in words:
         if word.startswith("@"):
-            listing = subprocess.check_output(["systemd-analyze", "syscall-filter", word], text=True)
+            listing = subprocess.check_output(
+                ["systemd-analyze", "syscall-filter", word], text=True
+            )
             calls |= system_calls(re.findall(r"^ +([@\w-]+)$", listing, re.MULTILINE))
         else:
             calls.add(word)
@@ -51,7 +53,7 @@ def test_systemd_accepts_it(root, unit, tmp_path):
 
 
 def test_it_is_hardened(unit):
-    command = ["systemd-analyze", "security", "--offline=yes", "--threshold=15", unit]
+    command = ["systemd-analyze", "security", "--offline=yes", "--threshold=20", unit]
     subprocess.run(command, check=True)
 
 

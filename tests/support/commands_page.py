@@ -39,7 +39,9 @@ def spell(argument):
     optional, token_repeats = b"optional" in flags, b"multiple_token" in flags
     token = argument["token"].decode() or '""' if "token" in argument else ""
     if "arguments" in argument:
-        value = ("|" if argument["type"] == b"oneof" else " ").join(map(spell, argument["arguments"]))
+        value = ("|" if argument["type"] == b"oneof" else " ").join(
+            map(spell, argument["arguments"])
+        )
         if flags != [b"optional"] or token:
             value = f"<{value}>"
     else:
