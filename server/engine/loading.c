@@ -260,7 +260,6 @@ void loading_repeat(struct engine *engine, enum file_role source)
         give_up(engine);
         return;
     }
-    replication_restart(engine);
     note_loaded(engine, changes);
     enter(engine, NOT_LOADING);
 }

@@ -42,7 +42,9 @@ void uplink_lose(struct engine *engine, const char *why)
     if (!engine->shutting_down)
         engine_log(engine, LOG_WARNING, "%s the primary %s:%d: %s",
                    was_up ? "Lost" : "Cannot sync with", primary->host, primary->port, why);
-    hang_up(engine, was_up ? UPLINK_DUE : UPLINK_RESTING);
+    /* A primary that keeps hanging up is not called without a pause. */
+    uint64_t age_us = engine_elapsed_us(engine, engine->replication.uplink.client->created_us);
+    hang_up(engine, was_up && age_us >= US_PER_SECOND ? UPLINK_DUE : UPLINK_RESTING);
 }
 
 void uplink_fail(struct engine *engine, const char *format, ...)

@@ -68,3 +68,5 @@ void intake_discard(struct engine *engine);
 /* In place of dispatch, for the request of `size` bytes with which the uplink's input goes on.
  * `call` is NULL if it has no words. */
 bool uplink_apply(struct client *client, struct call *call, size_t size);
+/* Stops for good at `what`, for the client's replay_fault. */
+void uplink_diverge(struct client *client, struct bytes what);

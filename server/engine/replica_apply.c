@@ -6,13 +6,12 @@
 enum { NAME_SHOWN_MAX = 32, FAULT_SHOWN_MAX = 200 };
 
 /* A part of it may have been applied, so the data belongs to no history any more. */
-static RARE void diverge(const struct call *call)
+RARE void uplink_diverge(struct client *client, struct bytes what)
 {
-    struct engine *engine = call->engine;
-    uplink_fail(engine, "'%.*s' after offset %" PRIu64 " cannot be applied: %.*s",
-                BYTES_SHOWN(call->argv[0], NAME_SHOWN_MAX),
-                replication_offset(&engine->replication),
-                BYTES_SHOWN(call->client->replay_fault, FAULT_SHOWN_MAX));
+    struct engine *engine = client->engine;
+    uplink_fail(engine, "%.*s after offset %" PRIu64 " cannot be applied: %.*s",
+                BYTES_SHOWN(what, NAME_SHOWN_MAX), replication_offset(&engine->replication),
+                BYTES_SHOWN(client->replay_fault, FAULT_SHOWN_MAX));
     history_end(engine, "this server no longer follows its own primary");
 }
 
@@ -44,7 +43,7 @@ NOINLINE bool uplink_apply(struct client *client, struct call *call, size_t size
     if (call && !dispatch(call))
         return false;
     if (call && client->replay_fault.len)
-        diverge(call);
+        uplink_diverge(client, call->argv[0]);
     else if (client == client->engine->replication.uplink.client)
         keep(client, size);
     return true;

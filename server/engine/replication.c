@@ -88,14 +88,6 @@ void replication_free(struct engine *engine)
     history_end(engine, "the server is stopping");
 }
 
-void replication_restart(struct engine *engine)
-{
-    static const char why[] = "the data has been reloaded";
-    if (engine->replication.uplink.client)
-        uplink_lose(engine, why);
-    history_end(engine, why);
-}
-
 void replication_follow(struct engine *engine, const struct endpoint *primary)
 {
     if (!engine_is_replica(engine)) {
@@ -155,7 +147,11 @@ void replication_forget(struct client *client)
     wait_leave(client);
     if (client->replica)
         primary_forget(client);
-    if (client == client->engine->replication.uplink.client)
+    if (client != client->engine->replication.uplink.client)
+        return;
+    if (client->replay_fault.len)
+        uplink_diverge(client, BYTES("a malformed request"));
+    else
         uplink_lose(client->engine, "the connection has closed");
 }
 

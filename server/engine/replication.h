@@ -53,9 +53,6 @@ void replication_turn(struct engine *engine);
 /* When that has work, in Unix µs: 0 for at once, and UINT64_MAX for never. */
 uint64_t replication_due_us(const struct engine *engine);
 
-/* For data that was read again from disk, and may differ: every link needs a snapshot. */
-void replication_restart(struct engine *engine);
-
 /* ---- For the two sides ---- */
 
 /* Writes HISTORY_ID_LEN letters that nobody can foresee, and a terminator. */

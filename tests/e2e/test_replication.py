@@ -180,6 +180,30 @@ def test_a_chain_carries_the_primarys_bytes(start, server, connection, replica):
     assert syncs(server) == (1, 1)
 
 
+def test_a_replicas_log_holds_the_snapshot_and_what_followed(start, server, connection):
+    replica = start("--appendonly", "yes")
+    replica.client().set("stale", 1)
+    connection.call("SET", "before", 1)
+    follow(replica, server)
+    pipeline(connection, [("SET", "after", 1), ("WAIT", 1, 0)])
+    wait_until(lambda: not info(replica, "persistence")["aof_rewrite_in_progress"])
+    replica.crash()
+    restarted = start("--appendonly", "yes", folder=replica.folder)
+    wait_until(lambda: not info(restarted, "persistence")["loading"])
+    assert sorted(restarted.client().keys()) == [b"after", b"before"]
+
+
+def test_the_stream_waits_for_a_readers_long_script(server, connection, replica):
+    reader, operator = replica.connect(), replica.connect()
+    reader.call("CONFIG", "SET", "busy-reply-threshold", 1)
+    reader.write(encode("EVAL", "while true do end", 0))
+    wait_until(lambda: operator.call("PING").kind == "-")
+    assert pipeline(connection, [("SET", "k", 1), ("WAIT", 1, 200)]) == [b"OK", 0]
+    assert operator.call("SCRIPT", "KILL") == OK
+    catch_up(server, replica)
+    assert (replica.client().get("k"), syncs(server)) == (b"1", (1, 0))
+
+
 def test_wait_blocks_until_the_replica_answers(server, connection, replica):
     other = server.connect()
     own_id = connection.call("CLIENT", "ID").value
@@ -294,12 +318,15 @@ def test_a_cut_transaction_is_asked_for_again(server, connection, scripted_prima
     assert connection.call("KEYS", "*").plain() == [b"a"]
 
 
-def test_what_cannot_be_applied_stops_replication(server, connection, scripted_primary):
+@pytest.mark.parametrize(
+    ("bad", "cause"), [(encode("PFADD", "h", 1), "HyperLogLog"), (b"*1\r\n?\r\n", "Protocol error")]
+)
+def test_what_cannot_be_applied_stops_replication(server, connection, scripted_primary, bad, cause):
     empty = snapshot_of(server)
     link, _ = scripted_primary()
-    requests = [("MULTI",), ("SET", "a", 1), ("PFADD", "h", 1), ("EXEC",), ("SET", "b", 1)]
-    link.sendall(full_sync(empty) + b"".join(encode(*words) for words in requests))
-    assert "HyperLogLog" in await_fault(server)
+    write = encode("SET", "a", 1)
+    link.sendall(full_sync(empty) + encode("MULTI") + write + bad + encode("EXEC") + write)
+    assert cause in await_fault(server)
     assert "REPLICATION HAS STOPPED" in server.log.read_text()
     assert (connection.call("DBSIZE").value, info(server)["slave_priority"]) == (0, 0)
     assert scripted_primary()[1] == [b"?", b"-1"]

@@ -1,6 +1,5 @@
 """Replication to and from the real Redis 8.8 and Valkey 9.1."""
 
-import re
 import subprocess
 
 import pytest
@@ -26,12 +25,6 @@ def has_distant_deadline(words):
     return name.startswith("h") and any(w.isdigit() and int(w) > limit for w in words[2:])
 
 
-def links(connection):
-    return set(
-        re.findall(rb"^id=\d+", connection.call("CLIENT", "LIST", "TYPE", "replica").value, re.M)
-    )
-
-
 def expect_same(primary, *replicas, model=None):
     catch_up(primary, *replicas)
     expected = contents(model or primary)
@@ -54,7 +47,6 @@ def test_replicas_converge_under_random_commands(start_any, make, seed, prefixes
     assert primary.connect().call("WAIT", 2, 0).value == 2
     # A peer's own replicas miss a few of its changes to consumer groups, so they are the measure.
     model = primary if make == "ebuckets" else replicas[1]
-    first_links = links(primary.connect())
     count = STEPS if prefixes == ("",) else STEPS // 3
     for number, request in enumerate(random_steps(seed, count, prefixes), 1):
         if make != "valkey" or not has_distant_deadline(request.words):
@@ -62,7 +54,8 @@ def test_replicas_converge_under_random_commands(start_any, make, seed, prefixes
             side.outcome(request, lambda *_: None)
         if number % STEPS_A_CHECK == 0:
             expect_same(primary, *replicas, model=model)
-    assert links(primary.connect()) == first_links, "a resync could have hidden a difference"
+    # A second one could have hidden a difference.
+    assert replicas[0].log.read_text().count("Loaded the snapshot") == 1
 
 
 @pytest.mark.parametrize("diskless", ["yes", "no"])
