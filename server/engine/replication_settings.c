@@ -9,7 +9,8 @@ bool endpoint_set_host(struct endpoint *endpoint, struct bytes host)
     if (!host.len || host.len >= sizeof endpoint->host)
         return false;
     for (size_t i = 0; i < host.len; i++)
-        if (!isalnum((unsigned char)host.data[i]) && !memchr(".-_:%", host.data[i], 5))
+        if (!isalnum((unsigned char)host.data[i]) &&
+            (!host.data[i] || !strchr(".-_:%", host.data[i])))
             return false;
     *bytes_put(endpoint->host, host) = '\0';
     return true;
