@@ -64,11 +64,8 @@ static enum status flushdb(struct call *call)
 static enum status flushall(struct call *call)
 {
     TRY(parse_flush_mode(call));
-    struct engine *engine = call->engine;
-    store_flush(&engine->store);
-    saving_cancel(engine);
-    if (engine->settings.save.count)
-        saving_save(engine, NULL);
+    store_flush(&call->engine->store);
+    saving_follow_flush(call->engine, call->may_block);
     return reply_ok(call);
 }
 

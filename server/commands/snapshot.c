@@ -66,8 +66,9 @@ static enum status write_out(struct call *call, enum file_role file)
         return fail(call, engine->log.state
                               ? "ERR The log cannot be loaded after a write in the same transaction"
                               : "ERR There is no log to load, as appendonly is no");
-    return log_finish(engine) && !engine->log.fault ? OK
-                                                    : fail(call, "ERR The log cannot be written");
+    return log_finish(engine) && !engine->log.lacks_base && !engine->log.fault
+               ? OK
+               : fail(call, "ERR The log cannot be written");
 }
 
 enum status snapshot_reload(struct call *call, enum file_role source)

@@ -72,6 +72,11 @@ static bool refuse_command(struct engine *engine, const struct file_loader *load
 {
     if (bytes_start_with(cause, BYTES("ERR ")))
         cause = bytes_from(cause, strlen("ERR "));
+    if (bytes_start_with(cause, BYTES("DB index")))
+        return data_fault(engine, fault, current(loader)->name,
+                          "it uses a database beyond the setting 'databases', which is %zu, at "
+                          "offset %zu",
+                          engine->store.db_count, offset_in_file(loader));
     return data_fault(engine, fault, current(loader)->name, "%.*s, at offset %zu", (int)cause.len,
                       cause.data, offset_in_file(loader));
 }

@@ -59,6 +59,8 @@ struct disk {
     int (*open_log)(struct disk *disk, const char *name, uint64_t size, int *file);
     /* Takes space for these offsets, and leaves the file's size alone. */
     int (*reserve)(struct disk *disk, int file, uint64_t from, uint64_t to);
+    /* UINT64_MAX if it is not known. */
+    uint64_t (*free_bytes)(struct disk *disk);
     /* A failure may leave a part written. */
     int (*write)(struct disk *disk, int file, uint64_t offset, struct bytes data);
     int (*sync)(struct disk *disk, struct sync_list list);

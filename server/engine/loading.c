@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "engine/commit.h"
 #include "engine/engine.h"
+#include "engine/log_start.h"
 #include "engine/redis_log.h"
 
 #include <inttypes.h>
@@ -129,20 +130,47 @@ static void begin_reading(struct engine *engine, struct data_files *files)
     enter(engine, READING_FILES);
 }
 
+static void report_if_data(const char *name, void *context)
+{
+    const char *suffix = strrchr(name, '.');
+    if (suffix && (strcmp(suffix, ".rdb") == 0 || strcmp(suffix, ".aof") == 0) &&
+        !bytes_start_with(bytes_of(name), BYTES("ebuckets.")))
+        engine_log(context, LOG_WARNING,
+                   "Starting with no data, though %s is here: neither dbfilename nor "
+                   "appendfilename names it",
+                   name);
+}
+
+static void report_unloaded(struct engine *engine, const struct data_files *chosen)
+{
+    const struct data_files *snapshot = &engine->loading.snapshot;
+    if (!snapshot->count && !engine->store.position.changes)
+        engine->host->disk->list(engine->host->disk, ".", report_if_data, engine);
+    if (!snapshot->count || chosen == snapshot)
+        return;
+    if (chosen == &engine->loading.redis_log)
+        engine_log(engine, LOG_WARNING,
+                   "Passing over %s for %s, as Redis does with appendonly yes. If the snapshot is "
+                   "the newer, copy it to an empty directory now: a save would replace it",
+                   last_name(snapshot), last_name(chosen));
+    else
+        engine_log(engine, LOG_NOTICE, "Passing over %s, as the log is at least as new",
+                   last_name(snapshot));
+}
+
 static bool follow_survey(struct engine *engine)
 {
     struct loading *loading = &engine->loading;
     struct log_survey *survey = &loading->survey;
     for (size_t i = survey->kept; i < survey->files.count; i++)
-        engine_log(engine, LOG_WARNING, "Dropped %s: what it continues never reached the disk",
+        engine_log(engine, LOG_WARNING,
+                   "Dropped %s: its start, or what it continues, never reached the disk",
                    survey->files.list[i].name);
     data_files_keep(engine, &survey->files, survey->kept);
     struct data_files *files = choose(engine, &engine->store.position);
     if (!files)
         return false;
-    if (files != &loading->snapshot && loading->snapshot.count)
-        engine_log(engine, LOG_NOTICE, "Passing over %s, as %s has all of it and may have more",
-                   last_name(&loading->snapshot), last_name(files));
+    report_unloaded(engine, files);
     loading->is_from_log = files == &survey->files;
     begin_reading(engine, files);
     return true;

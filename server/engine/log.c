@@ -23,7 +23,11 @@ static struct disk *disk_of(const struct engine *engine)
 
 void log_init(struct log *log)
 {
-    *log = (struct log){.file = NO_FILE, .previous_file = NO_FILE, .room = SIZE_MAX, .flushes = 1};
+    *log = (struct log){.file = NO_FILE,
+                        .previous_file = NO_FILE,
+                        .free_bytes = UINT64_MAX,
+                        .room = SIZE_MAX,
+                        .flushes = 1};
 }
 
 static void measure_room(struct log *log)
@@ -242,25 +246,42 @@ void log_flush(struct engine *engine)
     log->flushes++;
 }
 
+static uint64_t size_needed(const struct log *log, size_t write_size)
+{
+    return log->size + log->pending.buffer.len + RESERVE_SLACK + write_size + 1;
+}
+
 static int reserve(struct engine *engine, size_t size)
 {
     struct log *log = &engine->log;
     struct disk *disk = disk_of(engine);
-    uint64_t needed = log->size + log->pending.buffer.len + RESERVE_SLACK + size + 1;
+    uint64_t needed = size_needed(log, size);
     int code = 0;
     for (int step = RESERVE_STEP; step >= 0 && log->reserved < needed; step -= RESERVE_STEP) {
         code = disk->reserve(disk, log->file, log->size, needed + (uint64_t)step);
         log->reserved = code ? log->reserved : needed + (uint64_t)step;
+        log->free_bytes = disk->free_bytes(disk);
     }
     return code;
+}
+
+/* A reservation that fails may keep all that it found, which for a large one is the whole disk. */
+static bool is_too_large(struct engine *engine, size_t size)
+{
+    const struct log *log = &engine->log;
+    uint64_t lacking = max_u64(size_needed(log, size), log->reserved) - log->reserved;
+    return size > RESERVE_STEP && lacking > disk_of(engine)->free_bytes(disk_of(engine));
 }
 
 NOINLINE const char *log_admit(struct engine *engine, size_t size)
 {
     struct log *log = &engine->log;
-    if (!log->fault && log->state == LOG_APPENDING)
-        set_fault(engine, failure_of(reserve(engine, size)));
-    return log->fault;
+    if (log->fault || log->state != LOG_APPENDING)
+        return log->fault;
+    bool is_refused = is_too_large(engine, size);
+    set_fault(engine, failure_of(reserve(engine, is_refused ? 0 : size)));
+    return is_refused && !log->fault ? "this one is larger than the space left on the disk"
+                                     : log->fault;
 }
 
 /* ---- Files ---- */
@@ -325,45 +346,14 @@ void log_note_base(struct engine *engine, const char *failure)
         enter(engine, LOG_DETACHED);
         set_fault(engine, failure);
     } else if (!failure && log->state == LOG_APPENDING) {
-        log->lacks_base = false;
+        log->lacks_base = log->is_as_loaded = false;
         settle_if_durable(log);
     }
 }
 
-/* A crash of the process alone leaves earlier files whole, and yet perhaps not synced. */
-static int sync_earlier_files(struct engine *engine, const struct log_survey *survey)
+int log_resume(struct engine *engine, uint64_t number, uint64_t size)
 {
-    struct disk *disk = disk_of(engine);
-    int file, code = 0;
-    for (uint64_t number = survey->first_number; !code && number < survey->last_number; number++) {
-        code = disk->open_log(disk, log_file_name(number).text, KEEP_SIZE, &file);
-        if (code)
-            break;
-        code = disk->sync(disk, (struct sync_list){{file}, 1, .with_folder = true});
-        disk->release(disk, file);
-    }
-    return code;
-}
-
-/* What is not the log's own must be gone for good before anything is added. */
-static int remove_strays(struct engine *engine, const struct log_survey *survey, uint64_t first,
-                         uint64_t last)
-{
-    struct disk *disk = disk_of(engine);
-    log_remove_outside(disk, first, last);
-    return survey->numbers.highest_file > last
-               ? disk->sync(disk, (struct sync_list){.with_folder = true})
-               : 0;
-}
-
-static int resume(struct engine *engine, const struct log_survey *survey)
-{
-    int code = remove_strays(engine, survey, survey->first_number, survey->last_number);
-    engine->log.number = survey->last_number;
-    if (!code && !survey->is_settled)
-        code = sync_earlier_files(engine, survey);
-    if (!code)
-        code = open_file(engine, survey->last_number, survey->last_size);
+    int code = open_file(engine, number, size);
     if (code)
         return code;
     engine->log.is_settled = true;
@@ -371,38 +361,22 @@ static int resume(struct engine *engine, const struct log_survey *survey)
     return 0;
 }
 
-static int begin_afresh(struct engine *engine, const struct log_survey *survey)
+int log_begin_empty(struct engine *engine)
 {
-    int code = remove_strays(engine, survey, 1, 0);
-    engine->log.number = 0;
-    return code ? code : begin_file(engine, BASIS_NO_DATA);
+    return begin_file(engine, BASIS_NO_DATA);
 }
 
-bool log_start(struct engine *engine, const struct log_survey *survey, bool is_from_log,
-               struct buffer *fault)
+void log_begin_detached(struct engine *engine, const char *failure)
 {
-    struct log *log = &engine->log;
-    log->number = survey->numbers.highest_file;
-    if (!engine->settings.appendonly)
-        return true;
-    int code = is_from_log && survey->last_size ? resume(engine, survey)
-               : !engine->store.changes.made    ? begin_afresh(engine, survey)
-                                                : 0;
-    if (code && code != ENOSPC && code != EDQUOT) {
-        buffer_printf(fault, "cannot write the log in '%s': %s", engine->settings.dir,
-                      strerror(code));
-        return false;
-    }
-    if (log->state == LOG_OFF)
-        enter(engine, LOG_DETACHED);
-    set_fault(engine, failure_of(code));
-    rewrite_measure(engine);
-    return true;
+    enter(engine, LOG_DETACHED);
+    set_fault(engine, failure);
+    engine->log.is_as_loaded = true;
 }
 
 void log_restart(struct engine *engine)
 {
     engine->store.changes.made++;
+    engine->log.is_as_loaded = false;
     if (engine->log.state == LOG_OFF)
         return;
     log_flush(engine);
@@ -429,6 +403,7 @@ bool log_switch(struct engine *engine, bool on, struct buffer *error)
         if (log->state == LOG_APPENDING)
             sync_now(engine);
         log->fault = NULL;
+        log->is_as_loaded = false;
         enter(engine, LOG_OFF);
         return true;
     }
@@ -445,7 +420,7 @@ bool log_switch(struct engine *engine, bool on, struct buffer *error)
 bool log_finish(struct engine *engine)
 {
     struct log *log = &engine->log;
-    if (log->state == LOG_OFF || engine->loading.in_progress)
+    if (log->state == LOG_OFF || log->is_as_loaded || engine->loading.in_progress)
         return true;
     log_flush(engine);
     if (log->state == LOG_APPENDING && !engine->script_abandoned) {

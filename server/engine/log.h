@@ -24,9 +24,11 @@ struct log {
     uint64_t number;         /* of the newest file */
     int file, previous_file; /* the second only until it is synced */
     uint64_t size, reserved, synced;
-    bool is_in_folder; /* its name is synced */
-    bool lacks_base;   /* a crash would lose all since the log was detached */
-    bool is_baseless;  /* the newest file needs a base, and none has been written */
+    uint64_t free_bytes; /* on the disk, when space was last reserved */
+    bool is_in_folder;   /* its name is synced */
+    bool lacks_base;     /* a crash would lose all since the log was detached */
+    bool is_baseless;    /* the newest file needs a base, and none has been written */
+    bool is_as_loaded;   /* it lacks its first base, and so no write has been taken */
     bool is_settled;
 
     struct writer pending; /* records that are not yet in the file */
@@ -54,9 +56,6 @@ struct log_stake {
 
 void log_init(struct log *log);
 void log_free(struct engine *engine);
-/* Once the data is loaded. Returns false, appending to `fault`, if the server must not start. */
-bool log_start(struct engine *engine, const struct log_survey *survey, bool is_from_log,
-               struct buffer *fault);
 /* For data that was replaced behind the journal's back, as by a primary's snapshot. */
 void log_restart(struct engine *engine);
 /* Whether a base is being written, for want of which a crash would lose every write. */
@@ -79,6 +78,14 @@ void log_turn(struct engine *engine);
 uint64_t log_due_us(const struct engine *engine);
 /* For the host, at any time: the sync in the background is over. */
 void log_report_sync(struct engine *engine, int code);
+
+/* ---- For log_start.c. What returns an int gives 0 or an errno. ---- */
+
+/* Goes on in this file, behind its first `size` bytes. */
+int log_resume(struct engine *engine, uint64_t number, uint64_t size);
+int log_begin_empty(struct engine *engine);
+/* For data that no file of the log leads to. */
+void log_begin_detached(struct engine *engine, const char *failure);
 
 /* ---- For log_rewrite.c ---- */
 

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum { FIRST_RETRY_US = US_PER_SECOND / 2, URGENT_DOUBLINGS = 2, DOUBLINGS = 11 };
+enum { CRAMPED_SIZE_MIN = 1024 * 1024 };
 
 uint64_t rewrite_log_size(const struct engine *engine)
 {
@@ -38,7 +39,10 @@ static bool has_outgrown(const struct engine *engine)
 {
     uint64_t size = rewrite_log_size(engine), base = engine->rewrite.base_size;
     uint64_t percent = (uint64_t)engine->settings.rewrite_percent;
-    return size > (uint64_t)engine->settings.rewrite_min_size && percent &&
+    /* A log that has filled the disk has left no room for its base. */
+    uint64_t least = min_u64((uint64_t)engine->settings.rewrite_min_size,
+                             max_u64(engine->log.free_bytes, CRAMPED_SIZE_MIN));
+    return size > least && percent &&
            (size - base) * (__uint128_t)100 >= (__uint128_t)base * percent;
 }
 

@@ -1,5 +1,6 @@
 #include "engine/redis_log.h"
 
+#include "base/number.h"
 #include "base/quoting.h"
 #include "engine/engine.h"
 
@@ -27,42 +28,63 @@ static void consider(const char *name, void *context)
     buffer_printf(&search->path, "%s/%s", search->settings->appenddirname, name);
 }
 
+struct listing {
+    struct buffer path;
+    uint64_t sequence;
+    char type; /* 0 for a line that lists nothing */
+};
+
 /* A line is pairs of words, as in "file appendonly.aof.1.base.rdb seq 1 type b". */
-static bool parse_line(struct bytes line, const char *folder, struct buffer *path, char *type)
+static bool parse_line(struct bytes line, const char *folder, struct listing *listing)
 {
+    if (line.data[0] == '#')
+        return true;
     struct buffer space = {0};
     buffer_reserve(&space, line.len);
     struct bytes name, value;
-    while (unquote_word(&line, &space, &name) == UNQUOTE_WORD &&
-           unquote_word(&line, &space, &value) == UNQUOTE_WORD) {
-        if (bytes_is(name, "type") && value.len == 1)
-            *type = value.data[0];
-        else if (bytes_is(name, "file") && !memchr(value.data, '/', value.len))
-            buffer_printf(path, "%s/%.*s", folder, (int)value.len, value.data);
+    enum unquote_status status;
+    bool is_sound = !memchr(line.data, '\0', line.len);
+    while (is_sound && (status = unquote_word(&line, &space, &name)) != UNQUOTE_END) {
+        if (status != UNQUOTE_WORD || unquote_word(&line, &space, &value) != UNQUOTE_WORD) {
+            is_sound = false;
+        } else if (bytes_is(name, "type")) {
+            is_sound = !listing->type && value.len == 1 && strchr("bih", value.data[0]);
+            listing->type = value.len ? value.data[0] : '\0';
+        } else if (bytes_is(name, "file")) {
+            is_sound = !memchr(value.data, '/', value.len);
+            buffer_printf(&listing->path, "%s/%.*s", folder, (int)value.len, value.data);
+        } else if (bytes_is(name, "seq")) {
+            is_sound = bytes_to_u64(value, &listing->sequence);
+        }
     }
+    bool is_blank = !space.len;
     buffer_free(&space);
-    return path->len && *type && strchr("bih", *type);
+    return is_sound && (is_blank || (listing->path.len && listing->sequence && listing->type));
 }
 
 static bool open_listed(struct engine *engine, const struct data_file *manifest, char wanted_type,
                         struct data_files *files, struct buffer *fault)
 {
     struct bytes rest = manifest->contents;
+    uint64_t sequence = 0;
     bool is_sound = true;
     for (size_t number = 1; rest.len && is_sound; number++) {
         const char *end = memchr(rest.data, '\n', rest.len);
         struct bytes line = {rest.data, end ? (size_t)(end + 1 - rest.data) : rest.len};
         rest = bytes_from(rest, line.len);
-        if (strchr("#\r\n", line.data[0]))
-            continue;
-        struct buffer path = {0};
-        char type = 0;
-        if (!parse_line(line, engine->settings.appenddirname, &path, &type))
-            is_sound = data_fault(engine, fault, manifest->name, "line %zu names no file and type",
-                                  number);
-        else if (type == wanted_type)
-            is_sound = data_files_add(engine, files, path.data, REDIS_LOG_FILE, fault);
-        buffer_free(&path);
+        struct listing listing = {0};
+        if (!parse_line(line, engine->settings.appenddirname, &listing)) {
+            is_sound = data_fault(engine, fault, manifest->name,
+                                  "line %zu is not like 'file NAME seq 1 type i'", number);
+        } else if (listing.type == wanted_type) {
+            is_sound = listing.sequence > sequence
+                           ? data_files_add(engine, files, listing.path.data, REDIS_LOG_FILE, fault)
+                           : data_fault(engine, fault, manifest->name,
+                                        "line %zu is repeated or out of order", number);
+            /* There is one base at most. */
+            sequence = wanted_type == 'b' ? UINT64_MAX : listing.sequence;
+        }
+        buffer_free(&listing.path);
     }
     return is_sound;
 }

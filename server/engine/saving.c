@@ -79,6 +79,18 @@ void saving_cancel(struct engine *engine)
     saving->in_progress = saving->has_ended = false;
 }
 
+void saving_follow_flush(struct engine *engine, bool is_whole_unit)
+{
+    saving_cancel(engine);
+    if (!engine->settings.save.count || engine->loading.in_progress)
+        return;
+    /* Half of a transaction would seem newer than the log, which has all of it or none. */
+    if (is_whole_unit || engine->log.state == LOG_OFF)
+        saving_save(engine, NULL);
+    else
+        engine->saving.scheduled = true;
+}
+
 void saving_report(struct engine *engine, const char *failure)
 {
     if (engine->rewrite.in_progress) {
@@ -106,12 +118,15 @@ bool saving_shut_down(struct engine *engine, bool saves, bool forced)
 {
     engine->script_abandoned = engine->busy_client;
     /* Until they are loaded the files are all the data, and nothing has been written. */
-    bool is_saved = !saves || engine->loading.in_progress || saving_save(engine, NULL);
-    saving_cancel(engine);
-    if (!(log_finish(engine) && is_saved) && !forced) {
-        engine_log(engine, LOG_WARNING, "Not shutting down, as data would be lost");
+    bool is_saved = saves && (engine->loading.in_progress || saving_save(engine, NULL));
+    bool is_logged = log_finish(engine);
+    if (!(saves ? is_saved : is_logged) && !forced) {
+        engine_log(engine, LOG_WARNING,
+                   "Not shutting down, as data would be lost; SHUTDOWN FORCE would do so anyway");
         return false;
     }
+    saving_cancel(engine);
+    rewrite_cancel(engine);
     engine->shutting_down = true;
     return true;
 }
@@ -146,7 +161,9 @@ uint64_t saving_due_us(const struct engine *engine)
     const struct saving *saving = &engine->saving;
     if (saving->has_ended || saving->stop_requested)
         return 0;
-    return saving->in_progress || engine->rewrite.in_progress ? UINT64_MAX : next_start_us(engine);
+    bool must_wait =
+        saving->in_progress || engine->rewrite.in_progress || engine->loading.in_progress;
+    return must_wait ? UINT64_MAX : next_start_us(engine);
 }
 
 void saving_turn(struct engine *engine)

@@ -26,6 +26,8 @@ struct saving {
 bool saving_save(struct engine *engine, struct buffer *error);
 bool saving_start(struct engine *engine, struct buffer *error);
 void saving_cancel(struct engine *engine);
+/* After FLUSHALL, so that what it removed is not left in the snapshot that the rules keep. */
+void saving_follow_flush(struct engine *engine, bool is_whole_unit);
 /* For the host, at any time: the save in the background is over. `failure` is static text, or NULL
  * for success. */
 void saving_report(struct engine *engine, const char *failure);

@@ -12,6 +12,7 @@
 #include <sys/file.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 /* What cannot be looked at may be there, and opening it will say what is wrong. */
@@ -197,6 +198,14 @@ static int reserve(struct disk *disk, int file, uint64_t from, uint64_t to)
                : 0;
 }
 
+static uint64_t free_bytes(struct disk *disk)
+{
+    (void)disk;
+    struct statvfs status;
+    return statvfs(".", &status) || !status.f_blocks ? UINT64_MAX
+                                                     : (uint64_t)status.f_bavail * status.f_frsize;
+}
+
 static int write_log(struct disk *disk, int file, uint64_t offset, struct bytes data)
 {
     (void)disk;
@@ -235,8 +244,8 @@ static void start_syncing(struct disk *disk, struct sync_list list)
 void directory_init(struct directory *directory)
 {
     *directory = (struct directory){{has, list, open_file, close_file, remove_file, claim, save,
-                                     start_saving, cancel_saving, open_log, reserve, write_log,
-                                     sync_all, start_syncing, release},
+                                     start_saving, cancel_saving, open_log, reserve, free_bytes,
+                                     write_log, sync_all, start_syncing, release},
                                     .lock = -1};
 }
 

@@ -218,7 +218,7 @@ static int setresp(lua_State *lua)
     return 0;
 }
 
-/* There is no log or replica for the choice to affect. */
+/* The choice has no effect: a write left out would make the log and the replicas diverge. */
 static int set_repl(lua_State *lua)
 {
     if (lua_gettop(lua) != 1)

@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <inttypes.h>
+#include <isa-l/crc.h>
 
 enum { NUMBERS = sizeof(struct position) / sizeof(uint64_t) };
 
@@ -31,24 +32,31 @@ bool position_leads_to(const struct position *earlier, const struct position *la
            (!author || author == author_of(earlier, earlier->changes));
 }
 
+/* A position can have its file passed over, and then nothing else is checked. */
+static uint64_t sum_of(const uint64_t numbers[NUMBERS])
+{
+    return crc32_gzip_refl(0, (const unsigned char *)numbers, sizeof(struct position));
+}
+
 void position_show(const struct position *position, struct buffer *text)
 {
-    uint64_t numbers[NUMBERS];
-    memcpy(numbers, position, sizeof numbers);
-    for (size_t i = 0; i < NUMBERS; i++)
+    uint64_t numbers[NUMBERS + 1];
+    memcpy(numbers, position, sizeof *position);
+    numbers[NUMBERS] = sum_of(numbers);
+    for (size_t i = 0; i <= NUMBERS; i++)
         buffer_printf(text, "%" PRIu64 ";", numbers[i]);
 }
 
 bool position_parse(struct bytes text, struct position *position)
 {
-    uint64_t numbers[NUMBERS];
-    for (size_t i = 0; i < NUMBERS; i++) {
+    uint64_t numbers[NUMBERS + 1];
+    for (size_t i = 0; i <= NUMBERS; i++) {
         const char *end = memchr(text.data, ';', text.len);
         if (!end ||
             !bytes_to_u64((struct bytes){text.data, (size_t)(end - text.data)}, &numbers[i]))
             return false;
         text = bytes_from(text, (size_t)(end + 1 - text.data));
     }
-    memcpy(position, numbers, sizeof numbers);
-    return !text.len;
+    memcpy(position, numbers, sizeof *position);
+    return !text.len && numbers[NUMBERS] == sum_of(numbers);
 }

@@ -21,7 +21,7 @@ FIRST = "ebuckets.1.aof"
 
 def transfer_until_killed(connection, acknowledged):
     request = b"".join(encode(*line.split()) for line in ("MULTI", "INCR a", "INCR b", "EXEC"))
-    with suppress(ConnectionError):
+    with suppress(ConnectionError, EOFError):
         while True:
             connection.write(request)
             acknowledged.append([connection.read() for _ in range(4)][-1].plain()[0])
@@ -118,3 +118,45 @@ def test_a_script_that_a_stop_cuts_short_leaves_no_trace(start):
     server.process.terminate()
     server.expect_clean_exit()
     assert start(folder=server.folder).client().keys() == [b"whole"]
+
+
+def test_too_few_databases_are_named_as_the_cause(start, binary):
+    server = start()
+    server.client(db=9).set("k", 1)
+    server.crash()
+    assert "'databases', which is 4" in refusal(binary, server.folder, "--databases", 4)
+
+
+def test_a_replayed_flush_saves_nothing(start):
+    server = start()
+    pipeline(server.connect(), [("SET", "k", 1), ("FLUSHALL",)])
+    server.crash()
+    assert "Warning" not in start("--save", 3600, 1, folder=server.folder).log.read_text()
+
+
+def test_an_empty_start_names_the_snapshot_that_no_setting_does(start):
+    server = start("--appendonly", "no", "--dbfilename", "other.rdb")
+    pipeline(server.connect(), [("SET", "k", 1), ("SAVE",)])
+    server.crash()
+    assert "though other.rdb is here" in start(folder=server.folder).log.read_text()
+
+
+BASE, ONE, TWO = "file base seq 1 type b", "file one seq 1 type i", "file two seq 2 type i"
+
+
+def write_redis_log(folder, manifest):
+    (folder / "appendonlydir").mkdir()
+    (folder / "appendonlydir/appendonly.aof.manifest").write_bytes(manifest.encode())
+    for name in ("base", "one", "two"):
+        (folder / "appendonlydir" / name).write_bytes(encode("RPUSH", "l", name))
+
+
+def test_a_manifest_may_have_been_edited(start, tmp_path):
+    write_redis_log(tmp_path, f"# mine\r\n {ONE} \r\n \t\r\n{BASE}\r\n\r\n{TWO} startoffset 7")
+    assert start(folder=tmp_path).client().lrange("l", 0, -1) == [b"base", b"one", b"two"]
+
+
+@pytest.mark.parametrize("line", [BASE, ONE, TWO, "\0" * 20, f"{BASE} type h", f"{TWO} 'x", "file"])
+def test_a_manifest_that_would_repeat_or_skip_writes_is_refused(binary, tmp_path, line):
+    write_redis_log(tmp_path, f"{BASE}\n{TWO}\n{line}\n")
+    assert "manifest': line 3 " in refusal(binary, tmp_path)

@@ -54,12 +54,18 @@ static struct sim_file *create(struct sim_disk *disk, const char *name)
     return file;
 }
 
+static uint64_t free_bytes(struct disk *disk)
+{
+    size_t used = 0;
+    EACH_FILE(own(disk), file)
+    used += file->is_removed ? 0 : max_u64(file->data.len, file->reserved);
+    return own(disk)->capacity - min_u64(used, own(disk)->capacity);
+}
+
 static bool has_room(struct sim_disk *disk, const struct sim_file *grower, size_t size)
 {
-    size_t held = grower ? max_u64(grower->data.len, grower->reserved) : 0, used = size - held;
-    EACH_FILE(disk, file)
-    used += file->is_removed ? 0 : max_u64(file->data.len, file->reserved);
-    return size <= held || used <= disk->capacity;
+    size_t held = grower ? max_u64(grower->data.len, grower->reserved) : 0;
+    return size <= held || size - held <= free_bytes(&disk->disk);
 }
 
 static bool has(struct disk *disk, const char *name)
@@ -236,9 +242,10 @@ static void release(struct disk *disk, int number)
 struct sim_disk *sim_disk_new(void)
 {
     struct sim_disk *disk = mem_zalloc(sizeof *disk);
-    disk->disk = (struct disk){has,     list,      open_file,    close_file,    remove_file,
-                               claim,   save,      start_saving, cancel_saving, open_log,
-                               reserve, write_log, sync_files,   start_syncing, release};
+    disk->disk =
+        (struct disk){has,       list,         open_file,     close_file, remove_file, claim,
+                      save,      start_saving, cancel_saving, open_log,   reserve,     free_bytes,
+                      write_log, sync_files,   start_syncing, release};
     disk->capacity = SIZE_MAX;
     return disk;
 }

@@ -344,6 +344,84 @@ static void save_rules_default_to_none_only_with_the_log(void **state)
     expect(rig, "CONFIG SET save '' appendonly no\nCONFIG GET save", "+OK [\"save\" \"\"]");
 }
 
+static void a_write_larger_than_the_disk_is_refused_alone(void **state)
+{
+    struct rig *rig = *state;
+    enum { SIZE = 3 << 20 };
+    rig->disk->capacity = SIZE;
+    sim_send(rig->sim->client, "*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$%d\r\n%0*d", SIZE, SIZE, 0);
+    expect_within(ask(rig, "EXISTS k"), "larger than the space left on the disk :0");
+    expect(rig, "SET k v", "+OK");
+}
+
+static void the_log_is_compacted_before_it_fills_a_small_disk(void **state)
+{
+    struct rig *rig = *state;
+    rig->disk->capacity = 4 << 20;
+    for (int i = 0; i < 100; i++) {
+        expect(rig, "EVAL \"return redis.call('set', 'k', ('v'):rep(1e5))\" 0", "+OK");
+        pass_time(rig, 0);
+    }
+}
+
+static void a_stop_is_refused_only_if_it_would_lose_a_write(void **state)
+{
+    struct rig *rig = *state;
+    buffer_append(sim_disk_put(rig->disk, "dump.rdb"), BYTES("REDIS0003\0\1n\0011\377"));
+    rig->disk->capacity = 0;
+    restart(rig);
+    expect_within(ask(rig, "INCR n"), "-MISCONF");
+    assert_true(saving_shut_down(rig->sim->engine, false, false));
+
+    restart(rig);
+    expect(rig, "CONFIG SET appendonly no\nINCR n\nCONFIG SET appendonly yes", "+OK :2 +OK");
+    assert_false(saving_shut_down(rig->sim->engine, false, false));
+    rig->disk->capacity = SIZE_MAX;
+    assert_true(saving_shut_down(rig->sim->engine, false, false));
+    restart(rig);
+    expect(rig, "GET n", "\"2\"");
+}
+
+static void save_rules_wait_for_the_log_to_load(void **state)
+{
+    struct rig *rig = *state;
+    for (int i = 0; i < 10; i++)
+        ask(rig, "INCR n");
+    stop(rig);
+    struct engine *engine = (rig->sim = sim_boot(rig->disk, 1, rig->now_ms, true))->engine;
+    engine->settings.save = (struct save_rules){.list = {{0, 1}}, .count = 1, .is_given = true};
+    while (loading_step(engine))
+        saving_turn(engine);
+    expect(rig, "INCR n", ":11");
+}
+
+static void no_snapshot_outruns_the_log_with_half_a_transaction(void **state)
+{
+    struct rig *rig = *state;
+    ask(rig, "CONFIG SET save '3600 1'\nSET k old");
+    size_t logged = sim_disk_find(rig->disk, FIRST_FILE)->len;
+    ask(rig, "MULTI\nFLUSHALL\nSET k new\nEXEC");
+    pass_time(rig, 0);
+    sim_disk_find(rig->disk, FIRST_FILE)->len = logged;
+    restart(rig);
+    expect(rig, "GET k", "\"new\"");
+}
+
+static void no_damage_makes_the_newer_snapshot_seem_the_older(void **state)
+{
+    struct rig *rig = *state;
+    ask(rig, "INCR n\nINCR n");
+    boot(rig, false);
+    ask(rig, "INCR n\nSAVE");
+    struct buffer *file = sim_disk_find(rig->disk, "dump.rdb");
+    for (size_t bit = 0; bit < 8 * file->len; bit++) {
+        unsigned char *byte = (unsigned char *)file->data + bit / 8;
+        *byte ^= 1U << bit % 8;
+        expect_within(refusal(rig), "dump.rdb");
+        *byte ^= 1U << bit % 8;
+    }
+}
+
 #define LOG_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
@@ -358,5 +436,11 @@ SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
       LOG_TEST(the_newest_state_wins_whatever_appendonly_says),
       LOG_TEST(files_that_have_parted_ways_are_both_named),
       LOG_TEST(a_foreign_snapshot_is_imported_once),
+      LOG_TEST(a_write_larger_than_the_disk_is_refused_alone),
+      LOG_TEST(the_log_is_compacted_before_it_fills_a_small_disk),
+      LOG_TEST(a_stop_is_refused_only_if_it_would_lose_a_write),
+      LOG_TEST(save_rules_wait_for_the_log_to_load),
+      LOG_TEST(no_snapshot_outruns_the_log_with_half_a_transaction),
+      LOG_TEST(no_damage_makes_the_newer_snapshot_seem_the_older),
       LOG_TEST(save_rules_default_to_none_only_with_the_log),
       LOG_TEST(a_redis_log_loses_only_its_unfinished_transaction))
