@@ -24,7 +24,7 @@ static void debug_runs_only_for_those_allowed(void **state)
     allow_debug(sim);
     expect_reply_as(sim, remote, "DEBUG SLEEP 0", "+OK");
     expect_within(sim_run(sim, "DEBUG SLEEP inf"), "-ERR DEBUG SLEEP takes");
-    expect_within(sim_run(sim, "DEBUG LOADAOF"), "-ERR unknown subcommand");
+    expect_within(sim_run(sim, "DEBUG SEGFAULT"), "-ERR unknown subcommand");
 }
 
 static void active_expiry_can_be_switched_off(void **state)
