@@ -3,6 +3,7 @@
 #include "ontime/alarm.h"
 #include "ontime/inbox.h"
 #include "ontime/look.h"
+#include "ontime/slots.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -71,7 +72,7 @@ void audit_plan(void)
     if (period == planned_in_period || tracker_next_deadline() == EB_NONE)
         return;
     planned_in_period = period;
-    if (compare_counts(set_quota))
+    if (!slots_hide_keys() && compare_counts(set_quota))
         current = 0;
 }
 

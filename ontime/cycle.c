@@ -9,7 +9,7 @@
 #include "ontime/scan.h"
 
 enum { BEFORE_SLEEP = 0 };
-enum { EXPIRY_SLICE_US = 500, CHORE_SLICE_US = 250, PAUSE_POLL_MS = 1 };
+enum { EXPIRY_SLICE_US = 500, CHORE_SLICE_US = 250, PAUSE_POLL_MS = 1, MOST_OWED = 2048 };
 
 static bool serving;
 static enum { BEFORE_SLICE, IN_SLICE, AFTER_SLICE } stage; /* of this turn of the loop */
@@ -32,9 +32,10 @@ static bool has_time(uint64_t start_us, uint64_t slice_us)
     return clock_us() - start_us < slice_us;
 }
 
-/* Nudges at least as many keys as changed in this turn, so that writers cannot outrun it. */
-static void expire(size_t changes)
+/* Nudges at least as many keys as got a deadline in this turn, to keep up with writers. */
+static void expire(size_t written)
 {
+    size_t owed = written < MOST_OWED ? written : MOST_OWED;
     uint64_t passed = clock_passed_ms();
     if (tracker_next_deadline() <= passed) {
         if (host.GetContextFlags(host.context) & CONTEXT_REPLICA)
@@ -47,7 +48,7 @@ static void expire(size_t changes)
         size_t total = 0, nudged;
         do
             total += nudged = nudge_some(passed);
-        while (nudged && (total < changes || has_time(start, EXPIRY_SLICE_US)));
+        while (nudged && (total < owed || has_time(start, EXPIRY_SLICE_US)));
     }
     uint64_t next = tracker_next_deadline();
     if (next != EB_NONE)

@@ -24,7 +24,7 @@ struct queue {
 
 static struct queue inbox, postponed;
 static bool draining;
-static size_t applied;
+static size_t deadlines_set;
 
 static size_t note_bytes(size_t name_size)
 {
@@ -107,6 +107,7 @@ static void apply(const struct note *note)
             report_removals(deadline_of_entry(entry), 1);
         deadline = EB_NONE;
     }
+    deadlines_set += deadline != EB_NONE;
     database_set(database, entry, name, note->hash, deadline);
 }
 
@@ -119,7 +120,6 @@ static void apply_all(const struct queue *queue)
         if (at == queue->used || note_at(queue, at)->database != note->database)
             database_reschedule(note->database);
     }
-    applied += queue->count;
 }
 
 void inbox_drain(void)
@@ -146,8 +146,8 @@ void inbox_drain_full_batch(bool may_look)
 
 size_t inbox_take_count(void)
 {
-    size_t count = applied;
-    applied = 0;
+    size_t count = deadlines_set;
+    deadlines_set = 0;
     return count;
 }
 

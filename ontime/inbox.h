@@ -19,7 +19,7 @@ void inbox_drain(void);
 /* The same if a batch has gathered, but without `may_look` only if no key need be opened. */
 void inbox_drain_full_batch(bool may_look);
 
-/* How many changes were applied since the last call. */
+/* How many deadlines were set since the last call. */
 size_t inbox_take_count(void);
 
 void inbox_stop(void);

@@ -65,6 +65,11 @@ void slots_start(void)
         host_subscribe(EVENT_REDIS_MIGRATION, on_redis_migration);
 }
 
+bool slots_hide_keys(void)
+{
+    return migrates && memchr(importing, true, sizeof importing);
+}
+
 bool slots_are_ours(struct name name)
 {
     if (!migrates)

@@ -8,5 +8,8 @@
 
 void slots_start(void);
 
+/* Valkey leaves the keys of an unfinished import out of its counts. */
+bool slots_hide_keys(void);
+
 /* Whether this node may expire the key. */
 bool slots_are_ours(struct name name);

@@ -168,8 +168,11 @@ def test_info_has_the_names_that_our_server_has(node):
     assert 1000 <= node.figure("lag_p50_us") == node.figure("lag_max_us")
 
 
-def test_a_relative_ttl_is_tracked_to_the_millisecond(node, host):
-    deadline = node.run("SET key v EX 1000", "PEXPIRETIME key")[1]
+@pytest.mark.parametrize("in_slow_script", [False, True])
+def test_a_relative_ttl_is_tracked_to_the_millisecond(node, host, in_slow_script):
+    slow = "for _ = 1, 20000 do redis.call('PING') end redis.call('SET', 'key', 'v', 'EX', 1000)"
+    node.call(["EVAL", slow, 0] if in_slow_script else "SET key v EX 1000")
+    deadline = node.call("PEXPIRETIME key")
     tracked = node.figure("next_deadline_ms")
     # Redis 7.0 reads its clock after the module does.
     assert deadline - 1000 < tracked <= deadline if host == "redis7" else tracked == deadline
