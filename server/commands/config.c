@@ -56,6 +56,15 @@ static enum status refuse(struct call *call, struct bytes name, struct bytes cau
                 BYTES_SHOWN(name, ECHO_MAX), BYTES_SHOWN(cause, ECHO_MAX));
 }
 
+static bool has_value(const struct call *call, const struct setting *setting, struct bytes value)
+{
+    struct buffer shown = {0};
+    setting_show(setting, &call->engine->settings, &shown);
+    bool same = bytes_equal(buffer_bytes(&shown), value);
+    buffer_free(&shown);
+    return same;
+}
+
 static enum status check_name(struct call *call, size_t at)
 {
     struct bytes name = call->argv[at];
@@ -65,7 +74,8 @@ static enum status check_name(struct call *call, size_t at)
                     BYTES_SHOWN(name, ECHO_MAX));
     if (setting->access == SETTING_AT_START)
         return refuse(call, name, BYTES("can't set immutable config"));
-    if (setting->access == SETTING_PROTECTED)
+    if (setting->access == SETTING_PROTECTED ||
+        (setting->access == SETTING_RELOADABLE && !has_value(call, setting, call->argv[at + 1])))
         return refuse(call, name, BYTES("can't set protected config"));
     for (size_t i = 2; i < at; i += 2)
         if (bytes_is(call->argv[i], name_meant(setting, name)))

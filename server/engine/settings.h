@@ -135,7 +135,13 @@ struct setting_kind {
     void (*show)(const struct setting *setting, const void *field, struct buffer *text);
 };
 
-enum setting_access { SETTING_LIVE, SETTING_AT_START, SETTING_PROTECTED };
+enum setting_access {
+    SETTING_LIVE,
+    SETTING_AT_START,
+    SETTING_PROTECTED,
+    SETTING_RELOADABLE, /* a path, which a client may set only to what it is, to have it read again
+                         */
+};
 
 /* How a value is spelled in a file. A kind always sees one text, with the words joined by blanks.
  */

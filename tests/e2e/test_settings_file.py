@@ -101,7 +101,7 @@ def test_a_password_is_needed_and_shown_nowhere(start):
 
 
 def test_clients_cannot_change_a_path(client, connection):
-    pattern = "(?!tls-).*(dir|file)(name)?"
+    pattern = ".*(dir|file)(name)?"
     paths = [name for name in client.config_get("*") if re.fullmatch(pattern, name)]
     assert {"dir", "dbfilename", "logfile", "pidfile"} < set(paths)
     for name in [*paths, "include", "loadmodule", "unixsocket"]:

@@ -106,21 +106,28 @@ def test_a_refusal_is_explained_after_the_handshake(start_tls, trusted):
 def test_certificates_are_renewed_or_else_kept(start_tls, authority, trusted):
     server = start_tls()
     old, plain = secure(server, trusted), server.connect()
-    cert, key = authority.issue("renewed", "open sesame")
-    files = ["tls-cert-file", cert, "tls-key-file", key]
-    for words, cause in [
-        (files[:2], b"tls-key-file"),
-        ([*files, "tls-key-file-pass", "wrong guess"], b"tls-key-file"),
-        (["tls-cert-file", "missing"], b"No such file"),
-        (["tls-cert-file", server.folder], b"not a regular file"),
-        (["tls-ciphers", "nonsense"], b"no cipher match"),
-        (["tls-protocols", "SSLv3"], b"not TLSv1"),
-    ]:
+    cert, key = authority.folder / "server.crt", authority.folder / "server.key"
+    new_cert, new_key = authority.issue("renewed", "open sesame")
+
+    def expect_refusal(cause, *words):
         reply = plain.call("CONFIG", "SET", *words)
         assert reply.kind == "-" and cause in reply.value and b"guess" not in reply.value
         assert subject(secure(server, trusted)) == "server"
 
-    assert plain.call("CONFIG", "SET", *files, "tls-key-file-pass", "open sesame") == OK
+    expect_refusal(b"protected", "tls-cert-file", new_cert)
+    expect_refusal(b"no cipher match", "tls-ciphers", "nonsense")
+    expect_refusal(b"not TLSv1", "tls-protocols", "SSLv3")
+    cert.unlink()
+    expect_refusal(b"No such file", "tls-cert-file", cert)
+    cert.mkdir()
+    expect_refusal(b"not a regular file", "tls-cert-file", cert)
+    cert.rmdir()
+    shutil.copy(new_cert, cert)
+    expect_refusal(b"tls-key-file", "tls-cert-file", cert)
+    shutil.copy(new_key, key)
+    expect_refusal(b"tls-key-file", "tls-key-file-pass", "wrong guess")
+
+    assert plain.call("CONFIG", "SET", "tls-key-file-pass", "open sesame") == OK
     assert subject(secure(server, trusted)) == "renewed"
     for source, target in zip(authority.issue("again"), (cert, key), strict=True):
         shutil.copy(source, target)
