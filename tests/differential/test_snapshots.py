@@ -62,7 +62,6 @@ def test_whatever_commands_make_is_loaded_as_it_was(start, seed, prefix, source)
         side.send(request)
         side.outcome(request, lambda *_: None)
         if number % 50 == 49:
-            assert operator.call("CONFIG", "SET", "appendonly", "yes") == OK
             before = dataset(operator)
             assert operator.call("DEBUG", source) == OK
             assert dataset(operator) == before

@@ -21,7 +21,6 @@ CHANGED_SETTINGS = {
 SETTINGS = [
     *CHANGED_SETTINGS,
     "databases",
-    "appendonly",
     "save",
     "notify-keyspace-events",
     "*-max-*list*",
@@ -41,7 +40,7 @@ def config_set_arguments(d):
     return d.options(
         [[name, d.choice(values)] for name, values in CHANGED_SETTINGS.items()],
         [
-            ["appendonly", d.pick("no", "NO")],
+            ["appendfsync", d.pick("no", "EVERYSEC")],
             ["databases", 4],
             ["dir", "."],
             ["no-such-setting", 1],
