@@ -193,8 +193,8 @@ bool loop_run(struct engine *engine, struct loop **running)
 
     bool started = start(&loop);
     if (started) {
-        engine_log(engine, LOG_NOTICE, "Ready to accept connections; the data is in %s, and %s",
-                   engine->settings.dir, durability_of(&engine->settings));
+        engine_log(engine, LOG_NOTICE, "The data is in %s, and %s", engine->settings.dir,
+                   durability_of(&engine->settings));
         *running = &loop;
         serve(&loop);
         see_replicas_off(&loop);

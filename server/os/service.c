@@ -94,6 +94,7 @@ void service_advance(struct service *service, struct engine *engine)
     service->phase = engine->loading.in_progress ? SERVICE_LISTENING : SERVICE_READY;
     if (service->phase != SERVICE_READY)
         return;
+    engine_log(engine, LOG_NOTICE, "Ready to accept connections");
     if (service->is_supervised)
         notify_systemd(engine, "READY=1\nSTATUS=Ready to accept connections\n");
     else if (engine->settings.supervised == SUPERVISED_SYSTEMD)

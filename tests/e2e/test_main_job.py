@@ -27,6 +27,7 @@ def test_expires_on_time_and_survives_a_crash(start):
 
     log = second.log.read_text()
     assert f"Listening on 127.0.0.1:{second.port}" in log
-    assert f"the data is in {second.folder.resolve()}" in log
+    assert f"The data is in {second.folder.resolve()}" in log
     assert "a crash loses no acknowledged write" in log
-    assert "Shutting down" in log
+    # Tools wait for the middle line before they send commands.
+    assert log.index("Loaded") < log.index("Ready to accept connections") < log.index("Shutting")
