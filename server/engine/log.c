@@ -10,6 +10,7 @@ enum {
     /* Space is taken ahead, so that a full disk refuses a write before it is made. */
     RESERVE_STEP = 1024 * 1024,
     RESERVE_SLACK = 16 * 1024, /* for effects that are longer than their request */
+    LARGE_UNIT_SIZE = 1024 * 1024,
     SYNC_US = US_PER_SECOND,
     RETRY_US = 100 * US_PER_MS,
     /* More than this for a file that takes nothing, and a new base is the better way back. */
@@ -80,6 +81,29 @@ static void add_position(struct engine *engine, enum record_kind kind, struct by
     seal_record(log, kind);
 }
 
+/* Writes a unit from where it is, as a copy would hold up every client for longer. After a failure
+ * it is pending like any other, and the flush finds the fault. */
+static RARE void take_large_unit(struct engine *engine, const struct unit *unit)
+{
+    struct log *log = &engine->log;
+    struct disk *disk = disk_of(engine);
+    struct buffer *pending = &log->pending.buffer;
+    struct bytes body = buffer_bytes(&unit->commands.buffer);
+    struct unit selection = {.first_db = unit->first_db, .last_db = unit->last_db};
+    unit_append(&selection, false, &log->db, &log->pending);
+    seal_record(log, RECORD_COMMANDS);
+    log->changes = engine->store.changes.made;
+    log_record_describe(&(struct log_record){RECORD_COMMANDS, log->is_settled, log->changes, body},
+                        buffer_extend(pending, LOG_HEADER_SIZE));
+    if (disk->write(disk, log->file, log->size, buffer_bytes(pending)) ||
+        disk->write(disk, log->file, log->size + pending->len, body)) {
+        buffer_append(pending, body);
+        return;
+    }
+    log->size += pending->len + body.len;
+    pending->len = 0;
+}
+
 static void take_unit(struct engine *engine, const struct unit *unit)
 {
     struct log *log = &engine->log;
@@ -87,7 +111,10 @@ static void take_unit(struct engine *engine, const struct unit *unit)
         return;
     if (!log->open_record)
         open_record(log);
-    unit_append(unit, false, &log->db, &log->pending);
+    if (unit->commands.buffer.len < LARGE_UNIT_SIZE || log->fault)
+        unit_append(unit, false, &log->db, &log->pending);
+    else
+        take_large_unit(engine, unit);
     log->changes = engine->store.changes.made;
     log->room -= min_u64(log->room, unit->commands.buffer.len);
 }

@@ -49,7 +49,8 @@ static bool parse_line(struct bytes line, const char *folder, struct listing *li
             is_sound = false;
         } else if (bytes_is(name, "type")) {
             is_sound = !listing->type && value.len == 1 && strchr("bih", value.data[0]);
-            listing->type = value.len ? value.data[0] : '\0';
+            if (is_sound)
+                listing->type = value.data[0];
         } else if (bytes_is(name, "file")) {
             is_sound = !memchr(value.data, '/', value.len);
             buffer_printf(&listing->path, "%s/%.*s", folder, (int)value.len, value.data);

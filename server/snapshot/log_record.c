@@ -14,15 +14,19 @@ static uint32_t header_sum(const char *header)
     return sum_of(header + BODY_SUM, LOG_HEADER_SIZE - BODY_SUM);
 }
 
-void log_record_seal(const struct log_record *record)
+void log_record_describe(const struct log_record *record, char *header)
 {
-    char *header = (char *)record->body.data - LOG_HEADER_SIZE;
     memcpy(header + BODY_SUM, &(uint32_t){sum_of(record->body.data, record->body.len)}, SUM_SIZE);
     memcpy(header + CHANGES, &record->changes, sizeof record->changes);
     store_u48(header + LENGTH, record->body.len);
     header[FLAG] = (char)record->is_settled;
     header[KIND] = (char)record->kind;
     memcpy(header, &(uint32_t){header_sum(header)}, SUM_SIZE);
+}
+
+void log_record_seal(const struct log_record *record)
+{
+    log_record_describe(record, (char *)record->body.data - LOG_HEADER_SIZE);
 }
 
 struct log_reader log_reader_of(struct bytes contents)

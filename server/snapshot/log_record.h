@@ -28,7 +28,9 @@ struct log_record {
     struct bytes body;
 };
 
-/* Fills in the header, for which there is room in front of the body. */
+/* Fills in its header. */
+void log_record_describe(const struct log_record *record, char *header);
+/* The same, where there is room for that in front of the body. */
 void log_record_seal(const struct log_record *record);
 
 struct log_reader {

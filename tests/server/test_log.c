@@ -354,6 +354,23 @@ static void a_write_larger_than_the_disk_is_refused_alone(void **state)
     expect(rig, "SET k v", "+OK");
 }
 
+static void a_large_unit_keeps_its_place_and_outlasts_a_failed_write(void **state)
+{
+    struct rig *rig = *state;
+#define APPEND_MUCH "EVAL \"return redis.call('append', 'k', ('v'):rep(2e6))\" 0"
+    ask(rig, "CONFIG SET appendfsync always\nSET k 0\nSELECT 1\n" APPEND_MUCH "\nAPPEND k 1");
+    ask(rig, APPEND_MUCH);
+    cut_power(rig);
+    expect(rig, "STRLEN k\nSELECT 1\nGETRANGE k 1999999 2000001", ":1 +OK \"v1v\"");
+    rig->disk->fails_writes = true;
+    expect_within(ask(rig, APPEND_MUCH), "-MISCONF");
+    rig->disk->fails_writes = false;
+    pass_time(rig, 100);
+    expect(rig, "APPEND k 2", ":6000002");
+    restart(rig);
+    expect(rig, "SELECT 1\nSTRLEN k", "+OK :6000002");
+}
+
 static void the_log_is_compacted_before_it_fills_a_small_disk(void **state)
 {
     struct rig *rig = *state;
@@ -436,6 +453,7 @@ SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
       LOG_TEST(the_newest_state_wins_whatever_appendonly_says),
       LOG_TEST(files_that_have_parted_ways_are_both_named),
       LOG_TEST(a_foreign_snapshot_is_imported_once),
+      LOG_TEST(a_large_unit_keeps_its_place_and_outlasts_a_failed_write),
       LOG_TEST(a_write_larger_than_the_disk_is_refused_alone),
       LOG_TEST(the_log_is_compacted_before_it_fills_a_small_disk),
       LOG_TEST(a_stop_is_refused_only_if_it_would_lose_a_write),
