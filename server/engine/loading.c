@@ -1,6 +1,5 @@
 #include "engine/loading.h"
 
-#include "base/memory.h"
 #include "engine/commit.h"
 #include "engine/engine.h"
 #include "engine/log_start.h"
@@ -194,8 +193,8 @@ static void note_loaded(struct engine *engine, uint64_t changes)
     uint64_t held = 0, due = 0;
     for (const struct db *db = store->dbs; db < store->dbs + store->db_count; db++) {
         held += db->keyspace.table.count;
-        for (size_t i = 0; i < COUNT_OF(db->keyspace.keys); i++)
-            due += ebCountDue(db->keyspace.keys[i], store->clock - 1);
+        due += ebCountDue(db->keyspace.keys[0], store->clock - 1) +
+               ebCountDue(db->keyspace.keys[1], store->clock - 1);
     }
     loading->keys_loaded = held - due;
     loading->keys_expired = due;

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 #define EACH_FILE(disk, file)                                                                      \
-    for (struct sim_file *file = (disk)->files; (file) < (disk)->files + SIM_FILES_MAX; (file)++)
+    for (struct sim_file * (file) = (disk)->files; (file) < (disk)->files + SIM_FILES_MAX; (file)++)
 
 static struct sim_disk *own(struct disk *disk)
 {
