@@ -14,10 +14,10 @@ from pathlib import Path
 from client import BenchError, info_counter
 from costs import Command
 from figures import Figure, Workload
+from loads import KEYS
 from main import ROOT, at_least, build, find_program, measure, run_to_status, select_workloads
 from process import Rig, Sizes, start_server
 from report import ABSENT, FAILED, Row, format_value, print_cells
-from workloads import KEYS
 
 HOSTS = {"redis7": "Redis 7.0", "redis": "Redis 8.8", "valkey": "Valkey 9.1"}
 NAMES = [

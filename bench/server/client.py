@@ -19,8 +19,8 @@ def now_ms() -> float:
     return time.time_ns() / 1e6
 
 
-def encode(*words: str | int) -> bytes:
-    parts = [str(word).encode() for word in words]
+def encode(*words: str | int | bytes) -> bytes:
+    parts = [word if isinstance(word, bytes) else str(word).encode() for word in words]
     return b"*%d\r\n" % len(parts) + b"".join(
         b"$%d\r\n%b\r\n" % (len(part), part) for part in parts
     )

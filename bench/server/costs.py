@@ -5,17 +5,28 @@ import time
 from dataclasses import dataclass, replace
 from hashlib import sha1
 
+from conditions import start_trial
 from figures import Figure, require_command
-from process import Load, Rig, Sizes, start_server
+from process import Load, Rig, Server, Sizes, start_server
 
-RUN_MS = 500
 LARGE_VALUES_BYTES = 256_000_000
+LARGE = 256  # from this size on, there are fewer entries and shorter batches
+BATCH_BYTES = 400_000
 MEMORY_STEPS = (
     0.63,
     0.79,
     1.0,
 )  # evenly spread over one doubling, so no table's fill flatters
 MEMORY_SETTLE_SECONDS = 0.3
+
+
+def prepare(server: Server, steps: tuple[Load, ...]) -> None:
+    """Sends each step for every entry, or once if it has no placeholder."""
+    for step in steps:
+        if "{" in step.template:
+            server.run(step)
+        else:
+            server.run(step, entries=1, connections=1)
 
 
 @dataclass(frozen=True)
@@ -33,6 +44,7 @@ class Command:
     depth: int = Load.depth
     events: str = ""
     value_size: int | None = None
+    name_size: int | None = None
     then: tuple[Load, ...] = ()  # after `fill`; one that has no placeholder is sent once
     script: str = ""  # loaded first; the template has {sha} for it
 
@@ -41,33 +53,29 @@ class Command:
         parts = [f"`{' '.join(words)}`", self.note]
         if self.value_size:
             parts.append(f"{self.value_size:,} B values")
+        if self.name_size:
+            parts.append(f"{self.name_size:,} B names")
         if (self.connections, self.depth) != (Load.connections, Load.depth):
             parts.append(f"{self.connections} connections {self.depth} deep")
         return [Figure(", ".join(filter(None, parts)) + ": CPU ns", self.times)]
 
     def measure(self, rig: Rig) -> list[float]:
-        if self.value_size:
-            entries = min(rig.sizes.entries, LARGE_VALUES_BYTES // self.value_size)
-            rig = replace(rig, sizes=replace(rig.sizes, entries=entries, value=self.value_size))
-        with start_server(rig) as server:
-            client = server.connect()
+        name, value = self.name_size or rig.sizes.name, self.value_size or rig.sizes.value
+        entries, depth = rig.sizes.entries, self.depth
+        if (larger := max(name, value)) >= LARGE:
+            entries = min(entries, LARGE_VALUES_BYTES // larger // 10 * 10)
+            depth = min(depth, max(BATCH_BYTES // larger, 1))
+        with start_trial(replace(rig, sizes=Sizes(entries, name, value))) as trial:
+            client = trial.client
             require_command(client, self.template)
-            if self.fill:
-                server.run(self.fill)
-            for step in self.then:
-                if "{" in step.template:
-                    server.run(step)
-                else:
-                    client.call(*step.template.split())
+            prepare(trial.server, (self.fill, *self.then) if self.fill else self.then)
             if self.events:
                 client.call("CONFIG", "SET", "notify-keyspace-events", self.events)
             if self.script:
                 client.call("SCRIPT", "LOAD", self.script)
             template = self.template.replace("{sha}", sha1(self.script.encode()).hexdigest())
-            load = Load(template, self.reply, self.connections, self.depth)
-            before = server.cpu_ns()
-            commands, _ = server.run(load) if self.once else server.run(load, milliseconds=RUN_MS)
-            return [(server.cpu_ns() - before) / commands]
+            load = Load(template, self.reply, self.connections, depth)
+            return [trial.cost(load, self.once).cpu_ns]
 
 
 @dataclass(frozen=True)

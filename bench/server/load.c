@@ -1,17 +1,15 @@
 /* Sends one command template to a server on loopback, over many pipelined connections, and checks
  * every reply. It polls without sleeping, so the server never pays for waking it. */
-#include <arpa/inet.h>
-#include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
-#include <netinet/tcp.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <time.h>
-#include <unistd.h>
 
+#include "link.h"
+#include "recording.h"
 #include "reply.h"
 #include "support.h"
 #include "template.h"
@@ -27,6 +25,9 @@ static const char usage[] =
     "  --name-size N, --value-size N  in bytes\n"
     "  --seed N                       picks the order\n"
     "  --expect BYTES                 how every reply must begin\n"
+    "  --tls 1                        the port speaks TLS\n"
+    "  --replay FILE                  send its commands, in RESP, in place of WORD...; they may "
+    "miss\n"
     "A word may be a placeholder:\n"
     "  {key} {other}    two names for the entry\n"
     "  {any}            the {key} of a random entry\n"
@@ -37,13 +38,13 @@ static const char usage[] =
     "  {cursor}         a random scan cursor";
 
 struct settings {
-    uint64_t port, first, milliseconds, connections, depth, seed;
+    uint64_t port, first, milliseconds, connections, depth, seed, tls;
     struct shape shape;
-    const char *expected;
+    const char *expected, *replay;
 };
 
 struct connection {
-    int socket;
+    struct link link;
     bool blocked; /* waiting for room to write */
     char *batch;
     size_t batch_size, sent, awaited;
@@ -54,6 +55,8 @@ struct connection {
 struct load {
     struct settings settings;
     struct command_template command;
+    struct recording recording;
+    SSL_CTX *tls;
     int poller;
     uint32_t *order;
     size_t order_size, position;
@@ -97,22 +100,28 @@ static struct settings parse_settings(int argc, char **argv)
         {"name-size", &settings.shape.name_size, 1, INT32_MAX},
         {"value-size", &settings.shape.value_size, 0, INT32_MAX},
         {"seed", &settings.seed, 0, UINT32_MAX},
+        {"tls", &settings.tls, 0, 1},
     };
-    enum { EXPECT = sizeof numbers / sizeof *numbers };
-    struct option options[EXPECT + 2] = {[EXPECT] = {"expect", required_argument, NULL, EXPECT}};
+    enum { EXPECT = sizeof numbers / sizeof *numbers, REPLAY };
+    struct option options[REPLAY + 2] = {
+        [EXPECT] = {"expect", required_argument, NULL, EXPECT},
+        [REPLAY] = {"replay", required_argument, NULL, REPLAY},
+    };
     for (int i = 0; i < EXPECT; i++)
         options[i] = (struct option){numbers[i].name, required_argument, NULL, i};
 
     for (int i; (i = getopt_long(argc, argv, "+", options, NULL)) != -1;) {
-        if (i > EXPECT)
+        if (i > REPLAY)
             errx(EXIT_FAILURE, "%s", usage);
         if (i == EXPECT)
             settings.expected = optarg;
+        else if (i == REPLAY)
+            settings.replay = optarg;
         else
             *numbers[i].value =
                 parse_number(numbers[i].name, optarg, numbers[i].min, numbers[i].max);
     }
-    if (!settings.port || optind == argc)
+    if (!settings.port || (optind == argc && !settings.replay))
         errx(EXIT_FAILURE, "%s", usage);
     if (settings.first >= settings.shape.entries)
         errx(EXIT_FAILURE, "--first must be below --entries");
@@ -138,27 +147,17 @@ static void watch(const struct load *load, struct connection *connection, int op
         .events = EPOLLIN | (connection->blocked ? EPOLLOUT : 0),
         .data.ptr = connection,
     };
-    if (epoll_ctl(load->poller, operation, connection->socket, &event))
+    if (epoll_ctl(load->poller, operation, connection->link.socket, &event))
         err(EXIT_FAILURE, "epoll_ctl");
 }
 
 static void open_connection(const struct load *load, struct connection *connection)
 {
     const struct command_template *command = &load->command;
-    const int on = 1;
-    struct sockaddr_in address = {
-        .sin_family = AF_INET,
-        .sin_port = htons((uint16_t)load->settings.port),
-        .sin_addr.s_addr = htonl(INADDR_LOOPBACK),
-    };
-    int fd = socket(AF_INET, SOCK_STREAM, 0);
-    if (fd < 0 || setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) ||
-        connect(fd, (struct sockaddr *)&address, sizeof address))
-        err(EXIT_FAILURE, "cannot connect to port %" PRIu64, load->settings.port);
-
+    size_t longest = command->size + load->recording.longest;
     *connection = (struct connection){
-        .socket = fd,
-        .batch = resize(NULL, load->settings.depth * command->size),
+        .link = link_open((uint16_t)load->settings.port, load->tls),
+        .batch = resize(NULL, load->settings.depth * longest),
     };
     for (size_t i = 0; i < load->settings.depth; i++)
         memcpy(connection->batch + i * command->size, command->text, command->size);
@@ -167,19 +166,15 @@ static void open_connection(const struct load *load, struct connection *connecti
 
 static void close_connection(struct connection *connection)
 {
-    close(connection->socket);
+    link_close(connection->link);
     free(connection->batch);
     free(connection->input);
 }
 
 static void send_rest(const struct load *load, struct connection *connection)
 {
-    ssize_t size = send(connection->socket, connection->batch + connection->sent,
-                        connection->batch_size - connection->sent, MSG_DONTWAIT | MSG_NOSIGNAL);
-    if (size < 0 && errno != EAGAIN)
-        err(EXIT_FAILURE, "cannot write to the server");
-    if (size > 0)
-        connection->sent += (size_t)size;
+    connection->sent += link_send(connection->link, connection->batch + connection->sent,
+                                  connection->batch_size - connection->sent);
 
     bool blocked = connection->sent < connection->batch_size;
     if (blocked != connection->blocked) {
@@ -188,15 +183,22 @@ static void send_rest(const struct load *load, struct connection *connection)
     }
 }
 
+/* Returns the command's size. */
+static size_t write_command(struct load *load, char *room)
+{
+    if (load->settings.replay)
+        return recording_next(&load->recording, room);
+    template_fill(&load->command, room, load->order[load->position]);
+    if (++load->position == load->order_size)
+        load->position = 0;
+    return load->command.size;
+}
+
 static void send_batch(struct load *load, struct connection *connection)
 {
     connection->batch_size = connection->sent = 0;
     while (connection->awaited < load->settings.depth && load->issued < load->limit) {
-        template_fill(&load->command, connection->batch + connection->batch_size,
-                      load->order[load->position]);
-        if (++load->position == load->order_size)
-            load->position = 0;
-        connection->batch_size += load->command.size;
+        connection->batch_size += write_command(load, connection->batch + connection->batch_size);
         connection->awaited++;
         load->issued++;
     }
@@ -204,25 +206,23 @@ static void send_batch(struct load *load, struct connection *connection)
         send_rest(load, connection);
 }
 
-static void read_input(struct connection *connection)
+/* Says whether there was any. */
+static bool read_input(struct connection *connection)
 {
     if (connection->input_capacity - connection->input_size < MIN_READ) {
         connection->input_capacity = 2 * connection->input_capacity + MIN_READ;
         connection->input = resize(connection->input, connection->input_capacity);
     }
-    ssize_t size = recv(connection->socket, connection->input + connection->input_size,
-                        connection->input_capacity - connection->input_size, 0);
-    if (size < 0)
-        err(EXIT_FAILURE, "cannot read from the server");
-    if (size == 0)
-        errx(EXIT_FAILURE, "the server closed the connection");
-    connection->input_size += (size_t)size;
+    size_t size = link_receive(connection->link, connection->input + connection->input_size,
+                               connection->input_capacity - connection->input_size);
+    connection->input_size += size;
+    return size > 0;
 }
 
 static void take_replies(struct load *load, struct connection *connection)
 {
-    const char *expected = load->settings.expected;
-    size_t expected_size = strlen(expected);
+    const char *expected = load->settings.replay ? NULL : load->settings.expected;
+    size_t expected_size = expected ? strlen(expected) : 0;
     const char *at = connection->input, *end = at + connection->input_size;
 
     for (size_t size; (size = reply_check(at, end, expected, expected_size)); at += size) {
@@ -245,7 +245,8 @@ static bool poll_connections(struct load *load)
         if (events[i].events & EPOLLOUT)
             send_rest(load, connection);
         if (events[i].events & ~EPOLLOUT) {
-            read_input(connection);
+            while (read_input(connection) && link_holds_input(connection->link))
+                continue;
             take_replies(load, connection);
             if (!connection->awaited)
                 send_batch(load, connection);
@@ -260,7 +261,8 @@ static uint64_t run(struct load *load, struct connection *connections)
     uint64_t duration = load->settings.milliseconds * NS_PER_MS;
     uint64_t start = now_ns(), last_active = start;
 
-    load->limit = duration ? UINT64_MAX : load->order_size;
+    size_t round = load->settings.replay ? load->recording.count : load->order_size;
+    load->limit = duration ? UINT64_MAX : round;
     for (size_t i = 0; i < load->settings.connections; i++)
         send_batch(load, &connections[i]);
     while (load->answered < load->issued) {
@@ -284,6 +286,10 @@ int main(int argc, char **argv)
     template_init(&load.command, argv + optind, (size_t)(argc - optind), load.settings.shape,
                   load.settings.seed);
     shuffle_entries(&load);
+    if (load.settings.replay)
+        load.recording = recording_open(load.settings.replay);
+    if (load.settings.tls && !(load.tls = SSL_CTX_new(TLS_client_method())))
+        errx(EXIT_FAILURE, "cannot set up TLS");
 
     size_t count = load.settings.connections;
     struct connection *connections = resize(NULL, count * sizeof *connections);
@@ -297,6 +303,7 @@ int main(int argc, char **argv)
         close_connection(&connections[i]);
     free(connections);
     free(load.order);
+    SSL_CTX_free(load.tls);
     template_release(&load.command);
     return EXIT_SUCCESS;
 }

@@ -31,14 +31,21 @@ import subprocess
 import sys
 import textwrap
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import report
+from breadth import MEAN_TIMES, SMALL_VALUES
 from client import BenchError
+from conditions import CONDITIONS
+from costs import Command
 from figures import MissingCommandError, Workload
-from process import Rig, Sizes
+from mixes import CLUSTERS, read_mix
+from process import RUN_MS, Rig, Sizes
+from replays import Replay
 from report import ABSENT, FAILED, OURS, Row
-from workloads import DEFAULT_GROUPS, GROUPS, MEAN_TIMES, NOISE, SMALL_VALUES, STALLS
+from whole import Collection
+from workloads import DEFAULT_GROUPS, GROUPS, NOISE, STALLS
 
 ROOT = Path(__file__).resolve().parents[2]
 SERVERS = [OURS, "redis", "valkey"]
@@ -84,10 +91,27 @@ def parse_arguments() -> argparse.Namespace:
         ),
         ("--name-size", 2, 16, "bytes in a key or field name"),
         ("--value-size", 1, 16, "bytes in a value"),
+        ("--milliseconds", 10, RUN_MS, "how long a command runs"),
         ("--repeat", 1, 1, "report the median of N runs"),
     ):
         text = f"{meaning} (default: {default})"
         parser.add_argument(flag, type=at_least(minimum), default=default, metavar="N", help=text)
+    parser.add_argument(
+        "--with",
+        dest="conditions",
+        action="append",
+        default=[],
+        choices=CONDITIONS,
+        help="; ".join(f"{name}: {meaning}" for name, meaning in CONDITIONS.items())
+        + ". May be repeated. For workloads that time commands",
+    )
+    parser.add_argument(
+        "--mixes",
+        type=Path,
+        metavar="TABLE",
+        help="replay Twitter's mixes; TABLE is as for bench/misses",
+    )
+    parser.add_argument("--sort", action="store_true", help="lowest ratio first, and then the mean")
     parser.add_argument(
         "--only",
         action="append",
@@ -178,7 +202,13 @@ def measure(workload: Workload, rigs: dict[str, Rig], repeat: int) -> list[Row]:
 
 def compare(arguments: argparse.Namespace) -> bool:
     """Prints the table. Returns whether every workload ran."""
-    workloads = select_workloads(arguments.workload or DEFAULT_GROUPS)
+    workloads = select_workloads(arguments.workload or ([] if arguments.mixes else DEFAULT_GROUPS))
+    if arguments.mixes:
+        workloads += [Replay(read_mix(arguments.mixes, cluster)) for cluster in CLUSTERS]
+    conditions = frozenset(arguments.conditions)
+    for workload in workloads:
+        if conditions and not isinstance(workload, Command | Collection | Replay):
+            raise BenchError(f"{workload.name} sets its own conditions, so --with does not apply")
     servers = [server for server in SERVERS if server in (arguments.only or SERVERS)]
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
@@ -186,22 +216,31 @@ def compare(arguments: argparse.Namespace) -> bool:
     build(arguments.build_dir, with_server=OURS in servers and not arguments.server)
     driver = arguments.build_dir / "bench/server/ebuckets-load"
     sizes = Sizes(arguments.entries // 10 * 10, arguments.name_size, arguments.value_size)
-    rigs = {name: Rig(find_program(name, arguments), driver, cores[-1], sizes) for name in servers}
+    rig = Rig(Path(), driver, cores[-1], sizes, (), conditions, arguments.milliseconds)
+    rigs = {name: replace(rig, program=find_program(name, arguments)) for name in servers}
 
     os.sched_setaffinity(0, {cores[0]})
     _, descriptors = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (descriptors, descriptors))
     gc.disable()  # a collection must not land inside a timed wait
     runs = f"median of {arguments.repeat} runs" if arguments.repeat > 1 else "one run"
+    runs += "".join(f"; {CONDITIONS[name]}" for name in sorted(conditions))
     print(f"{sizes.entries:,} entries, {sizes.name} B names, {sizes.value} B values; {runs}.\n")
     report.print_header(servers)
     rows: dict[Workload, list[Row]] = {}
     for workload in workloads:
         rows[workload] = measure(workload, rigs, arguments.repeat)
-        for row in rows[workload]:
+        for row in [] if arguments.sort else rows[workload]:
             report.print_row(row, row.ratio())
-    if all(workload in rows for workload in SMALL_VALUES):
-        report.print_mean([rows[workload][0] for workload in SMALL_VALUES], MEAN_TIMES)
+    if arguments.sort:
+        named = [replace(row, workload=each.name) for each in rows for row in rows[each]]
+        for row in sorted(named, key=lambda row: row.ratio() or 0):
+            report.print_row(row, row.ratio())
+        if compared := [row for row in named if row.ratio()]:
+            report.print_mean("all", compared, "with a ratio", None)
+    if not conditions and all(workload in rows for workload in SMALL_VALUES):
+        small = [rows[workload][0] for workload in SMALL_VALUES]
+        report.print_mean("breadth", small, "with small values: CPU ns", MEAN_TIMES)
     return all(FAILED not in first.values.values() for first, *_ in rows.values())
 
 

@@ -23,24 +23,25 @@ from pathlib import Path
 
 from client import BenchError, Client, encode, info_counter
 from main import ROOT, SERVERS, at_least, build, find_program
-from mixes import ADD, DELETE, READ, WRITE, Item, Mix, Request, generate, live_bytes, read_mix
+from mixes import (
+    CLUSTERS,
+    FILLER,
+    READ,
+    WRITE,
+    Item,
+    Mix,
+    Request,
+    command,
+    generate,
+    live_bytes,
+    read_mix,
+)
 from process import Rig, Sizes, start_server
 from report import OURS
 
 BATCH = 100
-CLUSTERS = ["4", "7", "19", "22", "29", "52"]
 POLICIES = ["allkeys-lru", "allkeys-lfu"]
 END_OF_BATCH, ITS_REPLY = encode("PING"), b"+PONG\r\n"
-FILLER = b"x"  # no line of a reply starts with it but a value
-
-
-def command(kind: str, item: Item) -> bytes:
-    name = b"$%d\r\n%b\r\n" % (len(item.name), item.name)
-    if kind in (READ, DELETE):
-        return b"*2\r\n$3\r\n%b\r\n%b" % (b"GET" if kind == READ else b"DEL", name)
-    words = [FILLER * item.value_size, b"PX", b"%d" % item.ttl_ms, *[b"NX"] * (kind == ADD)]
-    rest = b"".join([b"$%d\r\n%b\r\n" % (len(word), word) for word in words])
-    return b"*%d\r\n$3\r\nSET\r\n%b%b" % (2 + len(words), name, rest)
 
 
 class Cache:

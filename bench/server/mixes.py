@@ -13,6 +13,8 @@ from pathlib import Path
 
 from client import BenchError
 
+CLUSTERS = ["4", "7", "19", "22", "29", "52"]
+FILLER = b"x"  # no line of a reply starts with it but a value
 READ, WRITE, ADD, DELETE = "read", "write", "add", "delete"
 # Any other of memcached's operations is a write.
 OPERATIONS = {"get": READ, "gets": READ, "add": ADD, "delete": DELETE}
@@ -91,6 +93,15 @@ def generate(mix: Mix, keys: int, count: int, median_ttl_ms: float, seed: int) -
     kinds = [OPERATIONS.get(operation, WRITE) for operation in mix.operations]
     drawn = chance.choices(kinds, list(mix.operations.values()), k=count)
     return [(kind, items[rank]) for kind, rank in zip(drawn, ranks, strict=True)]
+
+
+def command(kind: str, item: Item) -> bytes:
+    name = b"$%d\r\n%b\r\n" % (len(item.name), item.name)
+    if kind in (READ, DELETE):
+        return b"*2\r\n$3\r\n%b\r\n%b" % (b"GET" if kind == READ else b"DEL", name)
+    words = [FILLER * item.value_size, b"PX", b"%d" % item.ttl_ms, *[b"NX"] * (kind == ADD)]
+    rest = b"".join([b"$%d\r\n%b\r\n" % (len(word), word) for word in words])
+    return b"*%d\r\n$3\r\nSET\r\n%b%b" % (2 + len(words), name, rest)
 
 
 def live_bytes(requests: list[Request], rate: int) -> int:

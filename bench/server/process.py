@@ -14,6 +14,8 @@ from pathlib import Path
 from client import BenchError, Client, info_counter
 
 START_SECONDS = 10
+RUN_MS = 500
+QUIET_SECONDS = 0.01
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,10 @@ class Load:
     connections: int = 32
     depth: int = 32
 
+    def reply_start(self, sizes: Sizes) -> str:
+        lines = self.reply.replace("{size}", str(sizes.value)).split()
+        return "".join(line + "\r\n" * (len(line) > 1) for line in lines)
+
 
 @dataclass(frozen=True)
 class Rig:
@@ -45,6 +51,8 @@ class Rig:
     core: int
     sizes: Sizes
     flags: tuple[str, ...] = ()
+    conditions: frozenset[str] = frozenset()  # see conditions.py
+    run_ms: int = RUN_MS
 
 
 @contextmanager
@@ -97,23 +105,32 @@ class Server:
         ticks = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()[13:15]
         return sum(map(int, ticks)) * 10**9 // os.sysconf("SC_CLK_TCK")
 
+    def await_quiet(self) -> None:
+        """Until the work that it has put off is done."""
+        give_up = time.monotonic() + START_SECONDS
+        while time.monotonic() < give_up:
+            before = self.cpu_ns()
+            time.sleep(QUIET_SECONDS)
+            if self.cpu_ns() - before < QUIET_SECONDS * 1e9 / 20:
+                return
+        raise BenchError(f"the server was still busy after {START_SECONDS} s")
+
     def resident_bytes(self) -> int:
         rollup = Path(f"/proc/{self.pid}/smaps_rollup").read_text().split()
         return int(rollup[rollup.index("Rss:") + 1]) * 1024
 
-    def run(self, load: Load, **options: int) -> tuple[int, int]:
+    def run(self, load: Load, **options: int | str) -> tuple[int, int]:
         return finish(self._start_driver(load, options))
 
-    def run_behind(self, load: Load, **options: int) -> subprocess.Popen[str]:
+    def run_behind(self, load: Load, **options: int | str) -> subprocess.Popen[str]:
         """Starts a load that gives up the clients' core the moment this process wants it."""
         driver = self._start_driver(load, options)
         os.sched_setscheduler(driver.pid, os.SCHED_IDLE, os.sched_param(0))
         return driver
 
-    def _start_driver(self, load: Load, options: dict[str, int]) -> subprocess.Popen[str]:
+    def _start_driver(self, load: Load, options: dict[str, int | str]) -> subprocess.Popen[str]:
         self.loads_started += 1
         sizes = self.rig.sizes
-        lines = load.reply.replace("{size}", str(sizes.value)).split()
         settings = {
             "port": self.port,
             "entries": sizes.entries,
@@ -122,7 +139,7 @@ class Server:
             "connections": load.connections,
             "depth": load.depth,
             "seed": self.loads_started,  # no load visits entries in the order they were made
-            "expect": "".join(line + "\r\n" * (len(line) > 1) for line in lines),
+            "expect": load.reply_start(sizes),
             **options,
         }
         flags = [f"--{name}={value}" for name, value in settings.items()]

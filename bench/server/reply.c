@@ -31,7 +31,7 @@ size_t reply_check(const char *start, const char *end, const char *expected, siz
         if (line[0] == '-')
             reject("error reply", line, at);
         if (line[1] == '-') {
-            if ((size_t)(at - start) > expected_size)
+            if (expected && (size_t)(at - start) > expected_size)
                 reject("unexpected miss", start, at);
         } else if (line[0] == '*') {
             pending += number;
@@ -44,7 +44,7 @@ size_t reply_check(const char *start, const char *end, const char *expected, siz
         }
     }
     size_t size = (size_t)(at - start);
-    if (size < expected_size || memcmp(start, expected, expected_size))
+    if (expected && (size < expected_size || memcmp(start, expected, expected_size)))
         reject("unexpected reply", start, at);
     return size;
 }

@@ -74,7 +74,7 @@ def print_row(row: Row, ratio: float | None) -> None:
     print_cells([row.workload, row.figure.label, *values, *judge(row, ratio)])
 
 
-def print_mean(rows: list[Row], times: float) -> None:
+def print_mean(name: str, rows: list[Row], subject: str, times: float | None) -> None:
     """The ratio is the mean of the rows' ratios, each over its own better peer."""
     means: dict[str, float | str] = {}
     for server in rows[0].values:
@@ -82,6 +82,6 @@ def print_mean(rows: list[Row], times: float) -> None:
         numbers = [value for value in values if not isinstance(value, str)]
         means[server] = FAILED if FAILED in values else statistics.geometric_mean(numbers)
     ratios = [ratio for row in rows if (ratio := row.ratio()) is not None]
-    figure = Figure(f"Geometric mean of the {len(rows)} rows with small values: CPU ns", times)
+    figure = Figure(f"Geometric mean of the {len(rows)} rows {subject}", times)
     ratio = statistics.geometric_mean(ratios) if len(ratios) == len(rows) else None
-    print_row(Row("breadth", figure, means), ratio)
+    print_row(Row(name, figure, means), ratio)
