@@ -12,6 +12,7 @@ struct encoding {
     lua_State *lua;
     const struct json_style *style;
     struct buffer *out;
+    struct watchdog *watchdog;
     int depth;
 };
 
@@ -25,7 +26,7 @@ static void refuse(lua_State *lua, const char *reason)
 
 static void account(struct encoding *encoding, size_t steps)
 {
-    watchdog_spend(watchdog_of(encoding->lua), encoding->lua, steps);
+    watchdog_spend(encoding->watchdog, encoding->lua, steps);
     watchdog_afford(encoding->lua, encoding->out->len);
 }
 
@@ -50,7 +51,7 @@ static void put_escaped(struct buffer *out, struct bytes text)
         put_escape(out, c);
         copied = i + 1;
     }
-    buffer_append(out, bytes_from(text, copied));
+    bytes_put(buffer_extend(out, text.len - copied), bytes_from(text, copied));
 }
 
 static void put_string(struct encoding *encoding, struct bytes text)
@@ -109,6 +110,23 @@ static void put_array(struct encoding *encoding, int length)
     buffer_append(encoding->out, BYTES("]"));
 }
 
+/* Pops it. */
+static void put_name(struct encoding *encoding)
+{
+    int type = lua_type(encoding->lua, -1);
+    if (type == LUA_TSTRING) {
+        put_string(encoding, to_bytes(encoding->lua, -1));
+    } else if (type == LUA_TNUMBER) {
+        buffer_append(encoding->out, BYTES("\""));
+        put_number(encoding, lua_tonumber(encoding->lua, -1));
+        buffer_append(encoding->out, BYTES("\""));
+    } else {
+        refuse(encoding->lua, "table key must be a number or string");
+    }
+    buffer_append(encoding->out, BYTES(":"));
+    lua_pop(encoding->lua, 1);
+}
+
 static void put_object(struct encoding *encoding)
 {
     lua_State *lua = encoding->lua;
@@ -116,14 +134,9 @@ static void put_object(struct encoding *encoding)
     buffer_append(encoding->out, BYTES("{"));
     for (size_t i = 0; i < order.count; i++) {
         key_order_push(lua, &order, i);
-        if (!lua_isstring(lua, -1))
-            refuse(lua, "table key must be a number or string");
-        struct bytes quote = lua_type(lua, -1) == LUA_TNUMBER ? BYTES("\"") : BYTES("");
-        buffer_append(encoding->out, i ? BYTES(",") : BYTES(""));
-        buffer_append(encoding->out, quote);
-        put_top(encoding);
-        buffer_append(encoding->out, quote);
-        buffer_append(encoding->out, BYTES(":"));
+        if (i)
+            buffer_append(encoding->out, BYTES(","));
+        put_name(encoding);
         put_top(encoding);
     }
     buffer_append(encoding->out, BYTES("}"));
@@ -167,6 +180,6 @@ static void put_top(struct encoding *encoding)
 
 void json_encode_top(lua_State *lua, const struct json_style *style)
 {
-    put_top(&(struct encoding){lua, style, scratch_start(lua)});
+    put_top(&(struct encoding){lua, style, scratch_start(lua), watchdog_of(lua)});
     scratch_push(lua);
 }

@@ -3,11 +3,15 @@
 #pragma once
 
 #include <lauxlib.h>
+#include <stdint.h>
+
+enum { FEW_KEYS = 32 };
 
 struct key_order {
-    int table; /* its place on the stack */
-    const struct ordered_key *keys;
+    int table;                      /* its place on the stack */
+    const struct ordered_key *keys; /* NULL if the keys and values are all on the stack, */
     size_t count;
+    uint8_t places[FEW_KEYS]; /* this far above the table */
 };
 
 /* For the table on top. What it pushes must stay there while the result is in use. */

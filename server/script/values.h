@@ -59,7 +59,12 @@ enum { LUA_DIGITS = 14 };
 /* As "%.*g", with at most LUA_DIGITS. `space` holds DOUBLE_TEXT_MAX bytes. */
 static inline struct bytes format_rounded(char *space, double number, int digits)
 {
-    if (digits == LUA_DIGITS && number != 0 && fabs(number) < 1e14 && number == floor(number))
-        return format_i64(space, (int64_t)number);
+    double magnitude = fabs(number);
+    if (digits == LUA_DIGITS && magnitude < 1e14 && (magnitude >= 1e-4 || number == 0)) {
+        /* Digits that read back exactly, and are few enough, are what rounding gives. */
+        struct bytes exact = format_double(space, number);
+        if (exact.len <= LUA_DIGITS && !memchr(exact.data, 'e', exact.len))
+            return exact;
+    }
     return (struct bytes){space, (size_t)snprintf(space, DOUBLE_TEXT_MAX, "%.*g", digits, number)};
 }

@@ -171,8 +171,10 @@ void watchdog_glance(lua_State *lua)
 
 void watchdog_afford(lua_State *lua, size_t size)
 {
+    if (size < LARGE_BLOCK)
+        return;
     struct watchdog *watchdog = watchdog_of(lua);
-    if (size < LARGE_BLOCK || watchdog->heap + size <= watchdog->heap_limit)
+    if (watchdog->heap + size <= watchdog->heap_limit)
         return;
     collect(watchdog, lua, size);
     enforce(watchdog, lua);

@@ -3,6 +3,7 @@
 
 #include "base/chance.h"
 #include "base/number.h"
+#include "script/values.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -49,5 +50,19 @@ static void the_ends_of_the_ranges_are_exact(void **state)
     assert_false(bytes_to_i64(BYTES("-"), &value));
 }
 
-SUITE(number, cmocka_unit_test(integers_read_and_print_as_libc_has_them),
+static void scripts_round_numbers_as_libc_does(void **state)
+{
+    (void)state;
+    struct chance chance = {0};
+    for (int round = 0; round < 100000; round++) {
+        double digits = (double)((int64_t)chance_next(&chance) >> chance_below(&chance, 64));
+        double number = digits / pow(10, (double)chance_below(&chance, 20));
+        char text[DOUBLE_TEXT_MAX], space[DOUBLE_TEXT_MAX];
+        snprintf(text, sizeof text, "%.14g", number);
+        assert_true(bytes_equal(format_rounded(space, number, LUA_DIGITS), bytes_of(text)));
+    }
+}
+
+SUITE(number, cmocka_unit_test(scripts_round_numbers_as_libc_does),
+      cmocka_unit_test(integers_read_and_print_as_libc_has_them),
       cmocka_unit_test(the_ends_of_the_ranges_are_exact))
