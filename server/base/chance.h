@@ -10,9 +10,12 @@ struct seed {
     unsigned char bytes[randombytes_SEEDBYTES];
 };
 
+enum { CHANCE_BLOCK_WORDS = 128 };
+
 struct chance {
     unsigned char hash_key[crypto_shorthash_KEYBYTES];
     uint64_t state;
+    uint64_t block_key[CHANCE_BLOCK_WORDS]; /* for long names */
 };
 
 void chance_init(struct chance *chance, const struct seed *seed);

@@ -166,7 +166,27 @@ static void an_entry_keeps_its_contents_through_every_reshape(void **state)
 
 #define TABLE_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
-SUITE(table, TABLE_TEST(it_holds_exactly_what_was_put_in),
+static void every_byte_of_a_long_name_counts_in_its_hash(void **state)
+{
+    (void)state;
+    struct chance chance;
+    chance_init(&chance, &(struct seed){{1}});
+    static const size_t lengths[] = {127, 128, 129, 1024, 1025, 2100};
+    char name[2101] = {0};
+    for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+        struct bytes text = {name, lengths[i]};
+        uint64_t hash = chance_hash(&chance, text);
+        assert_int_not_equal(chance_hash(&chance, (struct bytes){name, text.len + 1}), hash);
+        for (size_t at = 0; at < text.len; at++) {
+            name[at] = 1;
+            assert_int_not_equal(chance_hash(&chance, text), hash);
+            name[at] = 0;
+        }
+    }
+}
+
+SUITE(table, cmocka_unit_test(every_byte_of_a_long_name_counts_in_its_hash),
+      TABLE_TEST(it_holds_exactly_what_was_put_in),
       TABLE_TEST(a_scan_visits_lasting_entries_once_whatever_else_changes),
       TABLE_TEST(random_picks_are_uniform_in_a_lopsided_table),
       TABLE_TEST(an_entry_keeps_its_contents_through_every_reshape))
