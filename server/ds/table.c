@@ -395,6 +395,8 @@ struct scan {
     const struct table *table;
     uint64_t first, last; /* positions, both included */
     size_t visited;
+    /* Of a run's entries, those past a bucket that nothing overflows from need no hashing. */
+    size_t listed, sure_from, sure_to;
     entry_visitor *visit;
     void *context;
 };
@@ -402,11 +404,14 @@ struct scan {
 static void visit_if_in_range(struct entry *entry, void *context)
 {
     struct scan *scan = context;
-    uint64_t position = position_of(scan->table, entry);
-    if (position >= scan->first && position <= scan->last) {
-        scan->visited++;
-        scan->visit(entry, scan->context);
+    size_t number = scan->listed++;
+    if (number < scan->sure_from || number >= scan->sure_to) {
+        uint64_t position = position_of(scan->table, entry);
+        if (position < scan->first || position > scan->last)
+            return;
     }
+    scan->visited++;
+    scan->visit(entry, scan->context);
 }
 
 /* Visits the entries at home in a run of buckets that starts at `scan->first` and holds about
@@ -417,9 +422,14 @@ static void scan_run(struct scan *scan, size_t count)
     const struct segment *segment = home.segment;
     struct entry *entries[SEGMENT_MAX_SLOTS], **end = entries;
     unsigned at = home.bucket;
-    do
-        end = bucket_list(&segment->buckets[at++], end);
-    while (at < home.bucket_count && (size_t)(end - entries) < count);
+    scan->listed = 0;
+    scan->sure_from = SIZE_MAX;
+    do {
+        end = bucket_list(&segment->buckets[at], end);
+        scan->sure_to = (size_t)(end - entries);
+        if (!segment->buckets[at++].overflow)
+            scan->sure_from = min_u64(scan->sure_from, scan->sure_to);
+    } while (at < home.bucket_count && scan->sure_to < count);
 
     uint64_t next_offset = ((at << HOME_BITS) + home.bucket_count - 1) / home.bucket_count;
     uint64_t segment_start = scan->first & ~(UINT64_MAX >> segment->depth);
