@@ -328,7 +328,7 @@ MEAN_TIMES = 2
 
 
 # One or two of each kind, for trying the conditions.
-SAMPLED = """set setex get mget mset incr expire getdel hset hgetall hexpire hdel sadd-big spop
+SAMPLED = """set setex getrange mget mset incr expire getdel hset hmget hexpire hdel sadd-big spop
 zadd-small zpopmin rpush lpop lrange xadd xreadgroup evalsha-limiter publish"""
 SAMPLE = [workload for workload in SMALL_VALUES if workload.name in SAMPLED.split()]
 

@@ -313,18 +313,14 @@ static bool is_at_end(const struct order_tree *tree, const struct path *path)
     return true;
 }
 
-void order_insert(struct order_tree *tree, double score, struct entry *entry)
+static void insert_at(struct order_tree *tree, const struct path *path, struct slot added)
 {
-    struct path path;
-    struct order_bound bound = just_after(score, entry);
-    find_bound(tree, &bound, &path);
     /* Scores are often times, which only rise: the nodes that they leave behind stay full. */
-    size_t split_at = is_at_end(tree, &path) ? SLOTS - 1 : SLOTS / 2;
-    struct order_node *split =
-        add_slot(path.nodes[0], path.at[0], (struct slot){score, entry}, split_at, 0);
+    size_t split_at = is_at_end(tree, path) ? SLOTS - 1 : SLOTS / 2;
+    struct order_node *split = add_slot(path->nodes[0], path->at[0], added, split_at, 0);
     for (unsigned level = 1; level <= tree->height; level++) {
-        struct order_node *branch = path.nodes[level];
-        size_t at = path.at[level];
+        struct order_node *branch = path->nodes[level];
+        size_t at = path->at[level];
         struct slot slot = split ? slot_for(split, level - 1) : (struct slot){0};
         follow_child(branch, at, branch->links[at].size + 1 - slot.link.size);
         if (split)
@@ -336,6 +332,32 @@ void order_insert(struct order_tree *tree, double score, struct entry *entry)
         set_slot(root, root->count++, slot_for(split, tree->height), 1);
         *tree = (struct order_tree){root, tree->height + 1};
     }
+}
+
+void order_insert(struct order_tree *tree, double score, struct entry *entry)
+{
+    struct path path;
+    struct order_bound bound = just_after(score, entry);
+    find_bound(tree, &bound, &path);
+    insert_at(tree, &path, (struct slot){score, entry});
+}
+
+void order_extend(struct order_tree *tree, double score, struct entry *entry)
+{
+    struct path path;
+    struct order_node *node = tree->root;
+    bool is_first = !node->count || score < node->scores[0];
+    for (unsigned level = tree->height; level; level--) {
+        path.nodes[level] = node;
+        path.at[level] = is_first ? 0 : node->count - 1;
+        node = node->links[path.at[level]].node;
+    }
+    path.nodes[0] = node;
+    path.at[0] = is_first ? 0 : node->count;
+    if (is_first || score > node->scores[node->count - 1])
+        insert_at(tree, &path, (struct slot){score, entry});
+    else
+        order_insert(tree, score, entry);
 }
 
 /* ---- Shrinking ---- */

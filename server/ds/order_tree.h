@@ -32,6 +32,8 @@ void order_init(struct order_tree *tree);
 bool order_dismantle(struct order_tree *tree, size_t nodes);
 
 void order_insert(struct order_tree *tree, double score, struct entry *entry);
+/* The same, but with no search for a score beyond either end. */
+void order_extend(struct order_tree *tree, double score, struct entry *entry);
 /* These two take an entry that is present, with the score that it was given. */
 void order_remove(struct order_tree *tree, double score, const struct entry *entry);
 size_t order_rank(const struct order_tree *tree, double score, const struct entry *entry);

@@ -134,8 +134,7 @@ struct stream_block *stream_block_resize(struct stream_block *block, size_t capa
 static char *put_alternate_words(char *at, struct field_words fields, size_t first)
 {
     for (size_t i = first; i < fields.count; i += 2)
-        at =
-            mempcpy(put_varint(at, fields.words[i].len), fields.words[i].data, fields.words[i].len);
+        at = bytes_put(put_varint(at, fields.words[i].len), fields.words[i]);
     return at;
 }
 

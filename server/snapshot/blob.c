@@ -1,5 +1,6 @@
 #include "snapshot/blob.h"
 
+#include "base/hints.h"
 #include "snapshot/listpack.h"
 
 enum {
@@ -127,12 +128,9 @@ static struct item intset_item(struct blob *blob)
     return number_item(number);
 }
 
-static struct item next_item(struct blob *blob)
+static NOINLINE struct item older_item(struct blob *blob)
 {
-    blob->count++;
     switch (blob->form) {
-    case LISTPACK:
-        return listpack_item(&blob->items);
     case ZIPLIST:
         return ziplist_item(blob);
     case ZIPMAP:
@@ -142,13 +140,19 @@ static struct item next_item(struct blob *blob)
     }
 }
 
-struct bytes blob_text(struct blob *blob, struct digits *digits)
+static struct item next_item(struct blob *blob)
+{
+    blob->count++;
+    return blob->form == LISTPACK ? listpack_item(&blob->items) : older_item(blob);
+}
+
+FLATTEN struct bytes blob_text(struct blob *blob, struct digits *digits)
 {
     struct item item = next_item(blob);
     return item.text.data ? item.text : format_i64(digits->text, item.number);
 }
 
-int64_t blob_integer(struct blob *blob)
+FLATTEN int64_t blob_integer(struct blob *blob)
 {
     struct item item = next_item(blob);
     source_require(&blob->items, !item.text.data);

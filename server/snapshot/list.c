@@ -1,11 +1,12 @@
 /* A list is its elements, one ziplist, or nodes that are each a blob or one long element. */
 #include "store/list.h"
+#include "base/hints.h"
 #include "snapshot/blob.h"
 #include "snapshot/listpack.h"
 #include "snapshot/types.h"
 
 /* Redis takes a node as it comes, so ours are of the size that it makes. */
-enum { NODE_SIZE = 8192, ITEM_OVERHEAD = 4 };
+enum { NODE_SIZE = 8192, ITEM_OVERHEAD = 4, PUSHED_AT_ONCE = 32 };
 
 static enum blob_form read_node_form(struct source *source, enum rdb_type type)
 {
@@ -26,9 +27,12 @@ static void read_node(struct source *source, enum blob_form form, struct buffer 
     }
     struct blob blob = blob_open(source, form, space);
     while (blob_has_more(&blob)) {
-        struct digits digits;
-        struct bytes element = blob_text(&blob, &digits);
-        list_push(draft, BACK, &element, 1);
+        struct digits digits[PUSHED_AT_ONCE];
+        struct bytes elements[PUSHED_AT_ONCE];
+        size_t count = 0;
+        for (; count < PUSHED_AT_ONCE && blob_has_more(&blob); count++)
+            elements[count] = blob_text(&blob, &digits[count]);
+        list_push(draft, BACK, elements, count);
     }
     blob_close(&blob, source);
 }
@@ -72,7 +76,7 @@ static void write_node(struct sink *sink, struct deque_cursor cursor, size_t cou
     listpack_flush(listpack, sink);
 }
 
-void rdb_list_write(struct sink *sink, const struct key *key)
+FLATTEN void rdb_list_write(struct sink *sink, const struct key *key)
 {
     size_t nodes = 0;
     struct deque_cursor cursor = list_end(key, FRONT);

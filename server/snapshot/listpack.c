@@ -49,7 +49,7 @@ void listpack_add_integer(struct listpack *listpack, int64_t value)
 void listpack_add(struct listpack *listpack, struct bytes text)
 {
     int64_t value;
-    if (bytes_to_i64(text, &value)) {
+    if (text.len && text.data[0] <= '9' && bytes_to_i64(text, &value)) {
         listpack_add_integer(listpack, value);
         return;
     }

@@ -150,7 +150,7 @@ void rdb_members_read(struct source *source, uint8_t type, unsigned version, str
         read_member(&reader, base);
     if (reader.layout.blob != NO_BLOB)
         read_blob(&reader);
-    loader_end(&loader);
+    source_require(source, loader_end(&loader));
     buffer_free(&reader.name_space);
     buffer_free(&reader.value_space);
 }

@@ -88,10 +88,11 @@ static void append(struct reader *reader, stream_id id, struct fields fields)
         return;
     stream_append(reader->draft, id, (struct field_words){fields.words, fields.count});
 
-    struct stream_cursor added = stream_seek(stream, id, FRONT);
-    if (!added.index)
+    const struct stream_block *last =
+        AVL_ITEM(stream->blocks.ends[BACK], struct stream_block, node);
+    if (last->count == 1)
         reader->full_blocks_size += reader->last_block_size;
-    reader->last_block_size = added.block->used;
+    reader->last_block_size = last->used;
     can_afford(reader, reader->full_blocks_size);
 }
 

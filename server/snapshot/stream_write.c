@@ -1,4 +1,5 @@
 /* Writes a stream as stream_read.c describes it, with a node for the live entries of each block. */
+#include "base/hints.h"
 #include "snapshot/listpack.h"
 #include "snapshot/types.h"
 #include "store/stream_group.h"
@@ -47,7 +48,8 @@ static void add_entry(struct listpack *node, struct stream_cursor entry, stream_
 }
 
 /* Moves `entry` from the first of a block to the first of the next. */
-static void write_node(struct sink *sink, struct stream_cursor *entry, struct listpack *node)
+static FLATTEN void write_node(struct sink *sink, struct stream_cursor *entry,
+                               struct listpack *node)
 {
     const struct stream_block *block = entry->block;
     stream_id base = entry->id;

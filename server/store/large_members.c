@@ -31,14 +31,11 @@ static void leave_order(struct large_members *large, const struct entry *entry)
         order_remove(&large->order, score_in(entry), entry);
 }
 
-/* It is in all but the table. */
-static struct entry *new_member(struct large_members *large, struct bytes name, struct bytes value,
-                                uint64_t deadline)
+/* It is in nothing yet. */
+static struct entry *new_member(struct bytes name, struct bytes value, uint64_t deadline)
 {
     struct entry *entry = entry_new_of(ENTRY_MEMBER, name, deadline != NO_DEADLINE, value.len);
-    memcpy(entry_data(entry), value.data, value.len);
-    enter_order(large, entry);
-    timing_set(large->deadlines, entry, OWN_WORD, deadline);
+    bytes_put(entry_data(entry), value);
     return entry;
 }
 
@@ -56,25 +53,37 @@ void large_build_start(struct large_builder *builder, struct chance *chance, boo
     *builder = (struct large_builder){large};
 }
 
-static void admit_waiting(struct large_builder *builder, size_t at)
+static void admit(struct large_builder *builder, struct waiting_member waiting)
 {
-    if (builder->waiting[at])
-        table_insert(&builder->large->table, builder->hashes[at], builder->waiting[at]);
+    struct large_members *large = builder->large;
+    struct entry *entry = waiting.entry;
+    if (!entry)
+        return;
+    if (builder->may_repeat && table_find(&large->table, waiting.hash, entry_name(entry))) {
+        builder->did_repeat = true;
+        entry_free(entry);
+        return;
+    }
+    if (large->order.root)
+        order_extend(&large->order, score_in(entry), entry);
+    timing_set(large->deadlines, entry, OWN_WORD, waiting.deadline);
+    table_insert(&large->table, waiting.hash, entry);
 }
 
 void large_build_add(struct large_builder *builder, const struct member *member, uint64_t deadline)
 {
-    size_t at = builder->count++ % LARGE_BUILDER_DELAY;
-    admit_waiting(builder, at);
-    builder->hashes[at] = table_hash(&builder->large->table, member->name);
-    table_prefetch_bucket(&builder->large->table, builder->hashes[at]);
-    builder->waiting[at] = new_member(builder->large, member->name, member->value, deadline);
+    struct waiting_member *place = &builder->waiting[builder->count++ % LARGE_BUILDER_DELAY];
+    admit(builder, *place);
+    place->hash = table_hash(&builder->large->table, member->name);
+    table_prefetch_bucket(&builder->large->table, place->hash);
+    place->entry = new_member(member->name, member->value, deadline);
+    place->deadline = deadline;
 }
 
 struct large_members *large_build_end(struct large_builder *builder)
 {
-    for (size_t at = 0; at < LARGE_BUILDER_DELAY; at++)
-        admit_waiting(builder, at);
+    for (size_t i = 0; i < LARGE_BUILDER_DELAY; i++)
+        admit(builder, builder->waiting[(builder->count + i) % LARGE_BUILDER_DELAY]);
     return builder->large;
 }
 
@@ -255,7 +264,10 @@ uint64_t large_scan(const struct large_members *large, uint64_t cursor, size_t c
 void large_add(struct large_members *large, uint64_t hash, struct bytes name, struct bytes value,
                uint64_t deadline)
 {
-    table_insert(&large->table, hash, new_member(large, name, value, deadline));
+    struct entry *entry = new_member(name, value, deadline);
+    enter_order(large, entry);
+    timing_set(large->deadlines, entry, OWN_WORD, deadline);
+    table_insert(&large->table, hash, entry);
 }
 
 static struct entry *reshape(struct large_members *large, const struct member *member,

@@ -18,13 +18,17 @@ extern const struct large_value_ops large_members_ops;
 
 enum { LARGE_BUILDER_DELAY = 8 };
 
-/* Makes a collection of members that are known to differ. */
+/* Makes a collection. It is quickest with a sorted set's members in order, either way. */
 struct large_builder {
     struct large_members *large;
     size_t count;
+    bool may_repeat; /* the caller's to set, unless the names are known to differ */
+    bool did_repeat; /* once ended; the later one was left out */
     /* The latest wait for their buckets to come into cache. */
-    struct entry *waiting[LARGE_BUILDER_DELAY];
-    uint64_t hashes[LARGE_BUILDER_DELAY];
+    struct waiting_member {
+        struct entry *entry;
+        uint64_t hash, deadline;
+    } waiting[LARGE_BUILDER_DELAY];
 };
 
 /* `count` is about how many members there will be. */

@@ -1,6 +1,5 @@
 #include "store/loader.h"
 
-#include "store/large_members.h"
 #include "store/members.h"
 #include "store/numerals.h"
 #include "store/placement.h"
@@ -58,33 +57,47 @@ static void place_appended(struct loader *loader)
     place_entry(loader->draft, entry);
 }
 
+static bool add_to_large(struct loader *loader, struct member member, uint64_t deadline)
+{
+    struct large_builder *builder = &loader->builder;
+    if (!builder->large) {
+        large_build_start(builder, loader->draft->db->store->chance, loader->type == TYPE_ZSET,
+                          loader->expected);
+        builder->may_repeat = true;
+    }
+    large_build_add(builder, &member, deadline);
+    return !builder->did_repeat;
+}
+
 static void place_large(struct loader *loader)
 {
     struct key *draft = loader->draft;
-    struct large_builder builder;
-    large_build_start(&builder, draft->db->store->chance, loader->type == TYPE_ZSET,
-                      loader->expected);
+    struct large_members *large = large_build_end(&loader->builder);
     place_new(draft, loader->type, 0, sizeof(void *));
-    entry_set_pointer(draft->entry, large_build_end(&builder));
+    entry_set_pointer(draft->entry, large);
     draft->entry->large = true;
+    place_members_deadline(draft, ebNextExpire(large->deadlines));
 }
 
 bool loader_add(struct loader *loader, struct bytes name, struct bytes value, uint64_t deadline)
 {
+    if (loader->expected > SMALL_COUNT_MAX)
+        return add_to_large(loader, (struct member){name, value}, deadline);
     if (!loader->draft->entry) {
-        if (loader->expected > SMALL_COUNT_MAX)
-            place_large(loader);
-        else if (deadline == NO_DEADLINE && loader->records.len < UINT16_MAX &&
-                 small_takes(loader->type, loader->count + 1, name, value) &&
-                 is_in_order(loader, name, value))
+        if (deadline == NO_DEADLINE && loader->records.len < UINT16_MAX &&
+            small_takes(loader->type, loader->count + 1, name, value) &&
+            is_in_order(loader, name, value))
             return append(loader, name, value);
         place_appended(loader);
     }
     return members_put(loader->draft, loader->type, name, value, deadline);
 }
 
-void loader_end(struct loader *loader)
+bool loader_end(struct loader *loader)
 {
+    if (loader->builder.large)
+        place_large(loader);
     place_appended(loader);
     buffer_free(&loader->records);
+    return !loader->builder.did_repeat;
 }

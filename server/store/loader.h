@@ -2,6 +2,7 @@
  * while they have no deadlines and come in the small form's order, they are only appended. */
 #pragma once
 
+#include "store/large_members.h"
 #include "store/small_members.h"
 
 enum { LOADER_SLOTS = 2 * SMALL_COUNT_MAX };
@@ -10,6 +11,7 @@ struct loader {
     struct key *draft; /* absent while members are being appended */
     enum type type;
     size_t expected;
+    struct large_builder builder; /* in use if many members are expected */
 
     struct buffer records;
     size_t count, text_size, numerals;
@@ -19,6 +21,6 @@ struct loader {
 
 /* Memory is set aside for `expected` members, which may be 0 for unknown. */
 void loader_start(struct loader *loader, struct key *draft, enum type type, size_t expected);
-/* Returns whether the member is new. */
+/* These two return false if they find that a name came twice. */
 bool loader_add(struct loader *loader, struct bytes name, struct bytes value, uint64_t deadline);
-void loader_end(struct loader *loader);
+bool loader_end(struct loader *loader);

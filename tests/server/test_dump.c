@@ -2,6 +2,7 @@
 #include "sim.h"
 
 #include "base/memory.h"
+#include "base/number.h"
 #include "base/quoting.h"
 #include "snapshot/payload.h"
 
@@ -64,6 +65,27 @@ static void a_value_that_is_all_dead_stores_nothing(void **state)
     expect_events(sim, "del k");
     expect_reply(sim, "DBSIZE", ":0");
     buffer_free(&payload);
+}
+
+static void a_name_that_comes_twice_in_a_large_value_is_refused(void **state)
+{
+    enum { COUNT = 300 };
+    static const int places[] = {1, 150, COUNT - 1, COUNT};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct sink sink = {0};
+        sink_byte(&sink, RDB_ZSET);
+        sink_length(&sink, COUNT);
+        for (int member = 0; member < COUNT; member++) {
+            char name[I64_TEXT_MAX];
+            sink_string(&sink, format_i64(name, member - (member == places[i])));
+            sink_unsigned(&sink, load_u64(&(double){-member}), sizeof(double));
+        }
+        payload_seal(&sink, RDB_REDIS_7_2);
+        assert_string_equal(restore(*state, "z 0", &sink.bytes, ""),
+                            places[i] < COUNT ? "-ERR Bad data format" : "+OK");
+        buffer_free(&sink.bytes);
+    }
+    expect_reply(*state, "ZRANK z 0\nZRANK z 100\nZRANK z 299", ":299 :199 :0");
 }
 
 static void a_dump_passes_over_a_backlog(void **state)
@@ -209,8 +231,9 @@ static void damage_to_other_encodings_is_refused_or_harmless(void **state)
         RDB_VALKEY_9);
 }
 
-SUITE(dump, SIM_TEST(restored_deadlines_fire_on_time),
-      SIM_TEST(a_value_that_is_all_dead_stores_nothing), SIM_TEST(a_dump_passes_over_a_backlog),
+SUITE(dump, SIM_TEST(a_name_that_comes_twice_in_a_large_value_is_refused),
+      SIM_TEST(restored_deadlines_fire_on_time), SIM_TEST(a_value_that_is_all_dead_stores_nothing),
+      SIM_TEST(a_dump_passes_over_a_backlog),
       SIM_TEST(restoring_wakes_waiters_and_sets_the_idle_time),
       SIM_TEST(damage_to_our_payloads_is_refused_or_harmless),
       SIM_TEST(damage_to_other_encodings_is_refused_or_harmless))
