@@ -170,7 +170,9 @@ static enum status parse_claim_options(struct call *call, size_t at, struct clai
             claim->delivered_at = min_u64(now - (uint64_t)ms, now);
         } else if (has_value && bytes_is(word, "time")) {
             TRY(parse_claim_number(call, ++at, "TIME", &ms));
-            claim->delivered_at = min_u64((uint64_t)ms, now);
+            /* The clock that recorded a delivery may have been ahead of this one. */
+            bool is_recorded = call->client->is_replaying && ms >= 0;
+            claim->delivered_at = is_recorded ? (uint64_t)ms : min_u64((uint64_t)ms, now);
         } else if (has_value && bytes_is(word, "retrycount")) {
             TRY(parse_claim_number(call, ++at, "RETRYCOUNT", &claim->deliveries));
         } else if (has_value && bytes_is(word, "lastid")) {
