@@ -26,7 +26,8 @@ static inline const char *failure_of(int code)
 #define SAVING_SUFFIX ".saving"
 #define KEEP_SIZE UINT64_MAX
 
-/* Replaces the file with a snapshot, durably, and whole or not at all. */
+/* Replaces the file with a snapshot, durably, and whole or not at all. The names that were made
+ * before are durable first. */
 typedef int disk_saver(struct disk *disk, const char *name, struct store *store);
 typedef void name_visitor(const char *name, void *context);
 

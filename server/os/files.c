@@ -59,6 +59,12 @@ static int make_durable(int file, int code)
     return code;
 }
 
+static int sync_folder(void)
+{
+    int folder = files_open_folder();
+    return folder < 0 ? errno : make_durable(folder, 0);
+}
+
 static int replace(const char *name, const char *temporary, struct store *store)
 {
     unlink(temporary);
@@ -66,14 +72,16 @@ static int replace(const char *name, const char *temporary, struct store *store)
     if (file < 0)
         return errno;
     int code = make_durable(file, file_write(store, write_piece, &(struct output){file}));
+    /* A base must not outlast the name of the log's file that goes with it. */
+    if (!code)
+        code = sync_folder();
     if (!code && rename(temporary, name))
         code = errno;
     if (code) {
         unlink(temporary);
         return code;
     }
-    int parent = files_open_folder();
-    return parent < 0 ? errno : make_durable(parent, 0);
+    return sync_folder();
 }
 
 int files_save(const char *name, struct store *store)
