@@ -243,7 +243,9 @@ enum status dispatch_again(struct client *client, const struct bytes *argv, size
     prefetch_keys(probes, call_prepare(&call, client, argv, argc, probes));
     call.may_block = true;
     size_t reply_start = begin_request(client);
-    enum status status = attempt_until_done(&call);
+    /* Expiry goes on while the log is failing, and a route may wake a worker. */
+    bool is_refused = client->engine->log.fault && call.command->flags & CMD_WRITE;
+    enum status status = is_refused ? refusal_check_log(&call) : attempt_until_done(&call);
     end_request(client, reply_start);
     return status;
 }

@@ -92,7 +92,7 @@ static RARE void take_large_unit(struct engine *engine, const struct unit *unit)
     struct unit selection = {.first_db = unit->first_db, .last_db = unit->last_db};
     unit_append(&selection, false, &log->db, &log->pending);
     seal_record(log, RECORD_COMMANDS);
-    log->changes = engine->store.changes.made;
+    log->changes = store_position(&engine->store).changes;
     log_record_describe(&(struct log_record){RECORD_COMMANDS, log->is_settled, log->changes, body},
                         buffer_extend(pending, LOG_HEADER_SIZE));
     if (disk->write(disk, log->file, log->size, buffer_bytes(pending)) ||
@@ -115,7 +115,9 @@ static void take_unit(struct engine *engine, const struct unit *unit)
         unit_append(unit, false, &log->db, &log->pending);
     else
         take_large_unit(engine, unit);
-    log->changes = engine->store.changes.made;
+    log->changes = store_position(&engine->store).changes;
+    /* The primary is told how far its replica has come, and WAIT passes that on. */
+    log->has_writers |= engine->caller && engine->caller->is_uplink;
     log->room -= min_u64(log->room, unit->commands.buffer.len);
 }
 
@@ -452,7 +454,7 @@ bool log_finish(struct engine *engine)
     log_flush(engine);
     if (log->state == LOG_APPENDING && !engine->script_abandoned) {
         /* So that a snapshot saved just now does not seem the newer. */
-        log->changes = engine->store.changes.made;
+        log->changes = store_position(&engine->store).changes;
         if (!log->open_record)
             open_record(log);
     }

@@ -59,7 +59,7 @@ static RARE enum status check_unsaved_write(struct call *call)
 }
 
 /* A transaction that has been admitted runs whole, and so does a script that has written. */
-static enum status check_room_in_log(struct call *call)
+enum status refusal_check_log(struct call *call)
 {
     struct engine *engine = call->engine;
     size_t size = call->size + call->client->transaction.queue.buffer.len;
@@ -113,6 +113,6 @@ enum status refusal_check(struct call *call)
     if (engine_is_replica(call->engine) || call->engine->settings.min_replicas)
         TRY(replication_check(call));
     if (call->engine->log.state && call_flags(call) & CMD_WRITE)
-        TRY(check_room_in_log(call));
+        TRY(refusal_check_log(call));
     return call->engine->saving.failed ? check_unsaved_write(call) : OK;
 }

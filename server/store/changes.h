@@ -48,8 +48,9 @@ struct change {
 };
 
 struct changes {
-    uint32_t wanted; /* the kinds to record: those that somebody listens for */
-    uint64_t made;   /* ever, recorded or not: see change_counts */
+    uint32_t wanted;   /* the kinds to record: those that somebody listens for */
+    uint64_t made;     /* ever, recorded or not: see change_counts */
+    uint64_t expiries; /* since the server started */
     /* What the command calls its writes, such as "incrby"; NULL if they are not announced. */
     const char *label;
     struct change *list;
@@ -71,6 +72,12 @@ static inline bool change_counts(enum change_kind kind)
     return kind != KEY_MISSED && kind != KEY_EXPIRED && kind != MEMBERS_EXPIRED &&
            kind != KEY_CREATED && kind != KEY_OVERWRITTEN && kind != KEY_RETYPED &&
            kind != KEY_RENAMED_FROM && kind != KEY_MOVED_FROM;
+}
+
+static inline void changes_count(struct changes *changes, enum change_kind kind)
+{
+    changes->made += change_counts(kind);
+    changes->expiries += kind == KEY_EXPIRED || kind == MEMBERS_EXPIRED;
 }
 
 static inline bool change_is_expiry(const struct change *change)

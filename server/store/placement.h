@@ -33,7 +33,7 @@ size_t place_discard_due(struct db *db, uint64_t deadline, size_t most, entry_vi
 static inline void record(const struct key *key, enum change_kind kind)
 {
     struct changes *changes = &key->db->store->changes;
-    changes->made += change_counts(kind);
+    changes_count(changes, kind);
     if (changes->wanted & KIND(kind))
         changes_add(changes, kind, key_type(key), key->db->number, key->name);
 }
@@ -51,7 +51,7 @@ static inline void record_as(const struct key *key, enum change_kind kind, const
 static inline void record_member(const struct key *key, enum change_kind kind, struct bytes member)
 {
     struct changes *changes = &key->db->store->changes;
-    changes->made += change_counts(kind);
+    changes_count(changes, kind);
     if (changes->wanted & KIND(kind))
         changes_add_member(changes, kind, key_type(key), key->db->number, key->name, member);
 }

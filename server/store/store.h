@@ -85,7 +85,8 @@ void store_take_over(struct store *store, struct store *from);
 static inline struct position store_position(const struct store *store)
 {
     struct position position = store->position;
-    position.changes = store->changes.made;
+    /* Or an older file could win a tie, and a clock that has stepped back revive its keys. */
+    position.changes = store->changes.made + store->changes.expiries;
     return position;
 }
 

@@ -98,6 +98,29 @@ static void a_key_rescued_in_time_outlives_its_first_deadline(void **state)
     expect(rig, "DBSIZE\nHLEN h", ":2 :1");
 }
 
+static void a_snapshot_that_is_newer_by_an_expiry_wins(void **state)
+{
+    struct rig *rig = *state;
+    ask(rig, "SET gone 1 PX 50\nCONFIG SET appendonly no");
+    pass_time(rig, 100);
+    expect(rig, "SAVE", "+OK");
+    rig->now_ms = SIM_START_MS;
+    restart(rig);
+    expect(rig, "DBSIZE", ":0");
+}
+
+static void a_waiting_worker_is_refused_while_the_log_fails(void **state)
+{
+    struct rig *rig = *state;
+    ask(rig, "EXPIRY ROUTE job due\nXGROUP CREATE due g 0 MKSTREAM\nSET job 1 PX 5000");
+    expect(rig, "XREADGROUP GROUP g me BLOCK 0 STREAMS due >", "");
+    rig->disk->fails_syncs = true;
+    pass_time(rig, 2000);
+    pass_time(rig, 4000);
+    expect_within(sim_read(rig->sim, rig->sim->client), "MISCONF Writes are refused");
+    expect(rig, "XLEN due\nXPENDING due g - + 1", ":1 []");
+}
+
 static void every_cut_of_the_tail_gives_a_whole_state(void **state)
 {
     struct rig *rig = *state;
@@ -442,6 +465,8 @@ static void no_damage_makes_the_newer_snapshot_seem_the_older(void **state)
 #define LOG_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 
 SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
+      LOG_TEST(a_snapshot_that_is_newer_by_an_expiry_wins),
+      LOG_TEST(a_waiting_worker_is_refused_while_the_log_fails),
       LOG_TEST(every_cut_of_the_tail_gives_a_whole_state), LOG_TEST(every_flipped_bit_is_refused),
       LOG_TEST(repair_keeps_the_original), LOG_TEST(a_missing_file_is_not_taken_for_a_crash),
       LOG_TEST(a_full_disk_refuses_writes_before_they_are_made),
