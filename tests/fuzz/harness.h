@@ -20,5 +20,3 @@ void fuzz_seed(struct bytes input);
 
 /* Takes what comes before the next `separator`, and that too. */
 struct bytes fuzz_take(struct bytes *input, char separator);
-
-#define PICK(chance, choices) ((choices)[chance_below(chance, COUNT_OF(choices))])

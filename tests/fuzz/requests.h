@@ -1,12 +1,9 @@
-/* Inline requests, made up from the syntax in the command rows. */
+/* What the targets for commands and settings start from. */
 #pragma once
 
 #include "harness.h"
+#include "sim_requests.h"
 
-/* Makes the keys that the requests name: one of each type, some with deadlines. */
-extern const char requests_prelude[];
-
-void request_invent(struct chance *chance, struct buffer *line);
 /* Offers every command's name and tokens as words, and a use of each command as a seed. */
 void requests_prepare(void);
 

@@ -15,6 +15,12 @@ static struct sim_disk *own(struct disk *disk)
     return (struct sim_disk *)disk;
 }
 
+static void step(struct sim_disk *disk)
+{
+    if (disk->on_step)
+        disk->on_step(disk->context);
+}
+
 static void assign(struct buffer *buffer, struct bytes contents)
 {
     buffer->len = 0;
@@ -102,6 +108,7 @@ static void close_file(struct disk *disk, struct bytes contents)
 static void remove_file(struct disk *disk, const char *name)
 {
     struct sim_file *file = find(own(disk), name);
+    step(own(disk));
     if (file)
         file->is_removed = true;
 }
@@ -116,6 +123,7 @@ static bool claim(struct disk *disk, const char *name, struct buffer *error)
 
 static void sync_folder(struct sim_disk *disk)
 {
+    step(disk);
     EACH_FILE(disk, file)
     {
         file->is_named_durably = *file->name && !file->is_removed;
@@ -136,6 +144,7 @@ static int put_in_place(struct sim_disk *disk, const char *name, struct bytes co
         return EIO;
     if (!has_room(disk, NULL, contents.len))
         return ENOSPC;
+    sync_folder(disk);
     struct sim_file *file = create(disk, name);
     assign(&file->data, contents);
     assign(&file->synced, contents);
@@ -159,6 +168,7 @@ static int start_saving(struct disk *interface, const char *name, struct store *
     assert_false(disk->is_saving);
     disk->is_saving = true;
     disk->saves_begun++;
+    step(disk);
     disk->saving_data.len = 0;
     snprintf(disk->saving_name, sizeof disk->saving_name, "%s", name);
     return file_write(store, write_aside, &disk->saving_data);
@@ -171,6 +181,7 @@ static void cancel_saving(struct disk *disk)
 
 static int open_log(struct disk *disk, const char *name, uint64_t size, int *number)
 {
+    step(own(disk));
     struct sim_file *file = create(own(disk), name);
     if (size != KEEP_SIZE)
         resize(&file->data, file->reserved = size);
@@ -206,8 +217,11 @@ static int write_log(struct disk *disk, int number, uint64_t offset, struct byte
                : has_room(own(disk), file, offset + data.len) ? 0
                                                               : ENOSPC;
     size_t len = code ? data.len / 2 : data.len;
-    resize(&file->data, max_u64(file->data.len, offset + len));
-    memcpy(file->data.data + offset, data.data, len);
+    for (size_t halves = 1; halves <= 2; halves++) {
+        step(own(disk));
+        resize(&file->data, max_u64(file->data.len, offset + len * halves / 2));
+        memcpy(file->data.data + offset, data.data, len * halves / 2);
+    }
     return code;
 }
 
@@ -216,6 +230,7 @@ static int sync_files(struct disk *disk, struct sync_list files)
     own(disk)->syncs++;
     for (size_t i = 0; i < files.count; i++) {
         struct sim_file *file = &own(disk)->files[files.files[i]];
+        step(own(disk));
         file->lost_pages |= own(disk)->fails_syncs;
         if (!file->lost_pages)
             assign(&file->synced, buffer_bytes(&file->data));
@@ -248,6 +263,23 @@ struct sim_disk *sim_disk_new(void)
                       write_log, sync_files,   start_syncing, release};
     disk->capacity = SIZE_MAX;
     return disk;
+}
+
+struct sim_disk *sim_disk_copy(struct sim_disk *disk)
+{
+    struct sim_disk *copy = sim_disk_new();
+    EACH_FILE(disk, file)
+    {
+        struct sim_file *twin = &copy->files[file - disk->files];
+        if (!*file->name)
+            continue;
+        *twin = *file;
+        twin->data = twin->synced = (struct buffer){0};
+        twin->opens = 0;
+        assign(&twin->data, buffer_bytes(&file->data));
+        assign(&twin->synced, buffer_bytes(&file->synced));
+    }
+    return copy;
 }
 
 void sim_disk_free(struct sim_disk *disk)

@@ -26,9 +26,15 @@ struct sim_disk {
     struct buffer saving_data;
     struct sync_list sync_list;
     size_t saves_begun, syncs;
+
+    /* Optional: called wherever a crash would leave something different behind. */
+    void (*on_step)(void *context);
+    void *context;
 };
 
 struct sim_disk *sim_disk_new(void);
+/* The files as a crash would leave them now. */
+struct sim_disk *sim_disk_copy(struct sim_disk *disk);
 void sim_disk_free(struct sim_disk *disk);
 /* NULL if there is none. */
 struct buffer *sim_disk_find(struct sim_disk *disk, const char *name);

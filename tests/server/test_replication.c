@@ -1,101 +1,31 @@
 /* Two engines in one process, with a wire between them that is slow and breaks. */
-#include "sim.h"
+#include "sim_network.h"
 
-#include "base/number.h"
-
-struct node {
-    struct snapshots snapshots;
-    struct buffer snapshot;
-    size_t snapshot_read;
-    struct sim *sim;
-    struct node *other;
-};
-
-static int keep_piece(void *snapshot, struct bytes piece)
-{
-    buffer_append(snapshot, piece);
-    return 0;
-}
-
-static int start_snapshot(struct snapshots *snapshots, struct engine *engine)
-{
-    return full_sync_write(engine, keep_piece, &((struct node *)snapshots)->snapshot);
-}
-
-static bool read_snapshot(struct snapshots *snapshots, struct buffer *piece, size_t most,
-                          const char **failure)
-{
-    (void)failure;
-    struct node *node = (struct node *)snapshots;
-    struct bytes rest = bytes_from(buffer_bytes(&node->snapshot), node->snapshot_read);
-    rest.len = min_u64(min_u64(rest.len, most), 1 + chance_below(&node->sim->chance, 200));
-    buffer_append(piece, rest);
-    node->snapshot_read += rest.len;
-    return rest.len;
-}
-
-static void stop_snapshot(struct snapshots *snapshots)
-{
-    buffer_free(&((struct node *)snapshots)->snapshot);
-    ((struct node *)snapshots)->snapshot_read = 0;
-}
-
-/* Each end of a wire has the other as its `connection`. */
-static void dial(struct host *host, struct client *client, const char *name, int port)
-{
-    (void)name;
-    (void)port;
-    struct client *far_end = sim_connect(((struct node *)host->snapshots)->other->sim);
-    client->connection = far_end;
-    far_end->connection = client;
-}
-
-static void set_up(struct node nodes[2], uint64_t seed)
+static void set_up(struct sim_node nodes[2], uint64_t seed)
 {
     for (size_t i = 0; i < 2; i++) {
-        nodes[i] = (struct node){{start_snapshot, read_snapshot, stop_snapshot},
-                                 .sim = sim_new(2 * seed + i),
-                                 .other = &nodes[!i]};
-        nodes[i].sim->host.snapshots = &nodes[i].snapshots;
-        nodes[i].sim->host.dial = dial;
+        nodes[i] = (struct sim_node){.ports = {&nodes[!i]}};
+        sim_plug_in(&nodes[i], sim_new(2 * seed + i));
     }
-}
-
-static void cut(struct client *end)
-{
-    client_free(end->connection);
-    client_free(end);
 }
 
 /* A millisecond, in which a few bytes travel. */
-static void step(struct node *node)
+static void step(struct sim_node *node)
 {
-    struct sim *sim = node->sim;
-    sim_advance_to(sim, sim_now(sim) + 1);
-    struct client *end;
-    TAILQ_FOREACH (end, &sim->engine->clients, link)
-        if (end->connection)
-            break;
-    if (end && end->state != CLIENT_OPEN) {
-        cut(end);
-    } else if (end && end->output.buffer.len) {
-        size_t size = min_u64(end->output.buffer.len, 1 + chance_below(&sim->chance, 150));
-        client_receive(end->connection, (struct bytes){end->output.buffer.data, size});
-        buffer_erase(&end->output.buffer, 0, size);
-        client_note_sent(end, size, 0);
-    }
+    sim_advance_to(node->sim, sim_now(node->sim) + 1);
+    sim_carry(node, 150);
 }
 
-static void step_both(struct node *node)
+static void step_both(struct sim_node *node)
 {
     step(node);
-    step(node->other);
+    step(node->ports[0]);
 }
 
-static void catch_up(struct node *primary)
+static void catch_up(struct sim_node *primary)
 {
     const struct replication *ahead = &primary->sim->engine->replication,
-                             *behind = &primary->other->sim->engine->replication;
+                             *behind = &primary->ports[0]->sim->engine->replication;
     for (int steps = 0; behind->uplink.state != UPLINK_STREAMING ||
                         replication_offset(behind) != replication_offset(ahead);
          steps++) {
@@ -128,25 +58,25 @@ static void write_something(struct sim *sim)
     }
 }
 
-static void expect_same_data(struct node *node)
+static void expect_same_data(struct sim_node *node)
 {
     static const char questions[] = "DBSIZE\r\nMGET a b k1 k2 k3\r\nPEXPIRETIME k1\r\n"
                                     "ZRANGE z 0 -1\r\nLRANGE l 0 -1\r\nXRANGE due - +\r\n"
                                     "EXPIRY ROUTES";
     for (int db = 0; db < 2; db++)
         assert_string_equal(sim_run(node->sim, "SELECT %d\r\n%s", db, questions),
-                            sim_run(node->other->sim, "SELECT %d\r\n%s", db, questions));
+                            sim_run(node->ports[0]->sim, "SELECT %d\r\n%s", db, questions));
 }
 
-static void run_round(struct node *primary)
+static void run_round(struct sim_node *primary)
 {
-    struct sim *sim = primary->sim, *replica = primary->other->sim;
+    struct sim *sim = primary->sim, *replica = primary->ports[0]->sim;
     for (int i = 0; i < 300; i++) {
         write_something(sim);
         step_both(primary);
         struct client *uplink = replica->engine->replication.uplink.client;
         if (uplink && !chance_below(&sim->chance, 100))
-            cut(uplink);
+            sim_cut(uplink);
         expect_reply(replica,
                      "EVAL \"return (redis.call('GET', 'a') or 0) + (redis.call('GET', "
                      "'b') or 0)\" 0",
@@ -160,13 +90,13 @@ static void a_replica_converges_through_cuts_and_failovers(void **state)
 {
     (void)state;
     for (uint64_t seed = 1; seed <= 6; seed++) {
-        struct node nodes[2], *primary = nodes;
+        struct sim_node nodes[2], *primary = nodes;
         set_up(nodes, seed);
         for (int i = 0; i < 300; i++)
             write_something(primary->sim);
-        for (int round = 0; round < 4; round++, primary = primary->other) {
+        for (int round = 0; round < 4; round++, primary = primary->ports[0]) {
             uint64_t full_syncs = primary->sim->engine->stats.full_syncs;
-            expect_reply(primary->other->sim, "REPLICAOF other 1", "+OK");
+            expect_reply(primary->ports[0]->sim, "REPLICAOF other 1", "+OK");
             expect_reply(primary->sim, "REPLICAOF NO ONE", "+OK");
             run_round(primary);
             assert_true(!round || primary->sim->engine->stats.full_syncs == full_syncs);
@@ -179,7 +109,7 @@ static void a_replica_converges_through_cuts_and_failovers(void **state)
 static void silence_stops_writes_and_then_ends_the_link(void **state)
 {
     (void)state;
-    struct node nodes[2];
+    struct sim_node nodes[2];
     set_up(nodes, 1);
     struct sim *primary = nodes[0].sim, *replica = nodes[1].sim;
     expect_reply(primary, "CONFIG SET min-replicas-to-write 1 repl-backlog-ttl 100", "+OK");
