@@ -114,11 +114,16 @@ void entry_adopt(struct entry *entry, struct bytes value, struct share *share)
     set_box(entry, (struct entry_box){(char *)value.data, value.len, share});
 }
 
-void entry_reclaim(struct entry *entry)
+bool entry_is_lent(const struct entry *entry)
 {
     struct entry_box box = box_of(entry);
-    if (box.share && box.share->holders > 1)
-        resize_box(entry, box, box.len);
+    return box.share && box.share->holders > 1;
+}
+
+void entry_reclaim(struct entry *entry)
+{
+    if (entry_is_lent(entry))
+        resize_box(entry, box_of(entry), entry_value_len(entry));
 }
 
 /* An entry with `header`'s flags and count of words, and no box yet. */

@@ -58,6 +58,8 @@ struct entry *entry_rename(struct entry *entry, struct bytes name);
  * second exchanges it for one that lies in `share`, and takes over the caller's hold. */
 struct share *entry_lend(struct entry *entry);
 void entry_adopt(struct entry *entry, struct bytes value, struct share *share);
+/* Whether another holder still reads the value. */
+bool entry_is_lent(const struct entry *entry);
 /* Must precede a write to a value that may have been lent. */
 void entry_reclaim(struct entry *entry);
 

@@ -53,7 +53,9 @@ static bool release_some_pages(void *entry, struct graveyard *graveyard)
 
 NOINLINE void graveyard_release(struct graveyard *graveyard, struct entry *entry)
 {
-    if (entry->inline_len == ENTRY_BOXED && entry_value_len(entry) >= GRAVEYARD_HUGE_VALUE) {
+    /* One that a reply still needs must stay whole, and goes with that reply. */
+    if (entry->inline_len == ENTRY_BOXED && entry_value_len(entry) >= GRAVEYARD_HUGE_VALUE &&
+        !entry_is_lent(entry)) {
         char *from = entry_data(entry) + sizeof from;
         memcpy(entry_data(entry), (const void *)&from, sizeof from);
         graveyard_add(graveyard, entry, release_some_pages);

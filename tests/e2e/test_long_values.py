@@ -31,6 +31,21 @@ def test_a_reply_keeps_the_value_of_its_moment(connection, size):
         assert replies[1] == value and replies[3] == outcome, change[0]
 
 
+@pytest.mark.parametrize("removal", ["DEL k", "SET k short", "PEXPIRE k 1", "FLUSHALL"])
+def test_a_huge_reply_outlasts_its_key(start, removal):
+    server = start("--appendonly", "no")
+    client, reader = server.client(), server.connect()
+    value = random.Random(3).randbytes(MEGABYTE) * 20
+    client.set("k", value)
+    reader.write(encode("GET", "k"))
+    wait_until(lambda: client.info("stats")["keyspace_hits"])
+    client.execute_command(*removal.split())
+    wait_until(lambda: client.strlen("k") < MEGABYTE)
+    wait_until(lambda: not client.info("memory")["lazyfree_pending_objects"])
+    is_whole = reader.read().value == value
+    assert is_whole
+
+
 def test_long_values_mix_with_other_replies(connection):
     value = random.Random(1).randbytes(100_000)
     requests = [("SET", "k", value), ("MULTI",), ("MGET", *["k", "none"] * 50), ("KEYS", "*")]
