@@ -2,34 +2,47 @@
 
 #include "base/memory.h"
 
+#include <netdb.h>
 #include <stdio.h>
 #include <string.h>
+
+enum { ADDRESSES_MAX = 16 };
+
+struct address {
+    struct sockaddr_storage storage;
+    socklen_t size;
+};
 
 struct dialer {
     struct watch attempt;
     struct poller *poller;
-    uv_getaddrinfo_t lookup;
-    struct addrinfo *addresses, *untried; /* NULL during the lookup */
-    dial_handler *handler;                /* NULL once cancelled */
+    dial_handler *handler; /* NULL once cancelled */
     void *context;
+    uv_work_t lookup;
+    bool is_resolved;
+    /* Until then these are the lookup's. */
+    int status;
+    size_t count, tried;
+    struct address addresses[ADDRESSES_MAX];
+    char service[16], name[];
 };
 
 static void finish(struct dialer *dialer, int descriptor, const char *cause)
 {
     dial_handler *handler = dialer->handler;
     void *context = dialer->context;
-    uv_freeaddrinfo(dialer->addresses);
     mem_free(dialer);
     if (handler)
         handler(context, descriptor, cause);
 }
 
-static bool begin_attempt(struct dialer *dialer, const struct addrinfo *address)
+static bool begin_attempt(struct dialer *dialer, const struct address *address)
 {
-    int descriptor = socket(address->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    const struct sockaddr *target = (const struct sockaddr *)&address->storage;
+    int descriptor = socket(target->sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     dialer->attempt.descriptor = descriptor;
     return descriptor >= 0 &&
-           (!connect(descriptor, address->ai_addr, address->ai_addrlen) || errno == EINPROGRESS) &&
+           (!connect(descriptor, target, address->size) || errno == EINPROGRESS) &&
            poller_watch(dialer->poller, &dialer->attempt, EPOLLOUT);
 }
 
@@ -38,11 +51,9 @@ static void try_next(struct dialer *dialer, int code)
 {
     for (;; code = errno) {
         poller_drop(dialer->poller, &dialer->attempt);
-        const struct addrinfo *address = dialer->untried;
-        if (!address)
+        if (dialer->tried == dialer->count)
             break;
-        dialer->untried = address->ai_next;
-        if (begin_attempt(dialer, address))
+        if (begin_attempt(dialer, &dialer->addresses[dialer->tried++]))
             return;
     }
     finish(dialer, -1, strerror(code));
@@ -62,12 +73,30 @@ static void on_attempt_over(struct watch *attempt, unsigned events)
     finish(dialer, attempt->descriptor, NULL);
 }
 
-static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *addresses)
+/* In another thread, which frees what it allocates: memory in use is counted by thread. */
+static void resolve(uv_work_t *lookup)
 {
     struct dialer *dialer = lookup->data;
-    dialer->addresses = dialer->untried = addresses;
-    if (status || !dialer->handler)
-        finish(dialer, -1, uv_strerror(status ? status : UV_ECANCELED));
+    struct addrinfo *found;
+    dialer->status = getaddrinfo(dialer->name, dialer->service,
+                                 &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
+    if (dialer->status)
+        return;
+    for (const struct addrinfo *at = found; at && dialer->count < ADDRESSES_MAX; at = at->ai_next) {
+        struct address *address = &dialer->addresses[dialer->count++];
+        address->size = at->ai_addrlen;
+        memcpy(&address->storage, at->ai_addr, at->ai_addrlen);
+    }
+    freeaddrinfo(found);
+}
+
+static void on_resolved(uv_work_t *lookup, int status)
+{
+    (void)status;
+    struct dialer *dialer = lookup->data;
+    dialer->is_resolved = true;
+    if (dialer->status || !dialer->handler)
+        finish(dialer, -1, gai_strerror(dialer->status));
     else
         try_next(dialer, EADDRNOTAVAIL);
 }
@@ -75,26 +104,23 @@ static void on_resolved(uv_getaddrinfo_t *lookup, int status, struct addrinfo *a
 struct dialer *dialer_start(struct poller *poller, const char *name, int port,
                             dial_handler *handler, void *context)
 {
-    struct dialer *dialer = mem_alloc(sizeof *dialer);
+    size_t name_size = strlen(name) + 1;
+    struct dialer *dialer = mem_alloc(sizeof *dialer + name_size);
     *dialer = (struct dialer){.attempt = {.descriptor = -1, .ready = on_attempt_over},
                               .poller = poller,
                               .lookup.data = dialer,
                               .handler = handler,
                               .context = context};
-    char service[16];
-    snprintf(service, sizeof service, "%d", port);
-    int status = uv_getaddrinfo(poller->uv, &dialer->lookup, on_resolved, name, service,
-                                &(struct addrinfo){.ai_socktype = SOCK_STREAM});
-    if (!status)
-        return dialer;
-    finish(dialer, -1, uv_strerror(status));
-    return NULL;
+    memcpy(dialer->name, name, name_size);
+    snprintf(dialer->service, sizeof dialer->service, "%d", port);
+    uv_queue_work(poller->uv, &dialer->lookup, resolve, on_resolved);
+    return dialer;
 }
 
 void dialer_cancel(struct dialer *dialer)
 {
     dialer->handler = NULL;
-    if (dialer->addresses) {
+    if (dialer->is_resolved) {
         poller_drop(dialer->poller, &dialer->attempt);
         finish(dialer, -1, NULL);
     } else {

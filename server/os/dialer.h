@@ -8,7 +8,6 @@ struct dialer;
 /* Gets the connected socket, or else -1 and the cause. The dialer is gone by then. */
 typedef void dial_handler(void *context, int descriptor, const char *cause);
 
-/* Returns NULL if it has already called `handler`. */
 struct dialer *dialer_start(struct poller *poller, const char *name, int port,
                             dial_handler *handler, void *context);
 /* The handler is then never called. */
