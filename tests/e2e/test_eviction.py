@@ -1,8 +1,11 @@
 """maxmemory in the real program, with its real allocator."""
 
+import signal
+
 import pytest
 import redis
 
+from tests.support.replication import catch_up, follow
 from tests.support.server import wait_until
 
 VALUE = b"v" * 1000
@@ -58,3 +61,49 @@ def test_what_was_evicted_stays_gone_after_a_crash(start):
     server.crash()
     restarted = start("--appendonly", "yes", folder=server.folder).client()
     assert set(restarted.keys()) == survivors
+
+
+@pytest.mark.parametrize("kind", ["string", "hash"])
+def test_a_huge_value_that_waits_to_be_freed_costs_no_key(start, kind):
+    client = start("--maxmemory-policy", "allkeys-random").client()
+    fill(client, "old", 1000)
+    if kind == "string":
+        client.set("huge", VALUE * 20_000)
+    else:
+        client.hset("huge", mapping=dict.fromkeys(range(20_000), VALUE))
+    cap = client.info()["used_memory"] - 10_000_000
+    client.pipeline().unlink("huge").config_set("maxmemory", cap).execute()
+    fill(client, "new", 3000)
+    assert client.dbsize() == 4000
+
+
+def test_what_a_stalled_replica_has_yet_to_read_costs_no_key(start):
+    primary = start("--maxmemory-policy", "allkeys-random")
+    replica, client = follow(start(), primary), primary.client()
+    fill(client, "k", 1000)
+    info = client.info()
+    client.config_set("maxmemory", info["used_memory"] - info["mem_not_counted_for_evict"] + 2**21)
+    replica.process.send_signal(signal.SIGSTOP)
+    try:
+        for _ in range(300):
+            client.set("large", VALUE * 100)
+        assert client.info()["mem_not_counted_for_evict"] > 15_000_000
+    finally:
+        replica.process.send_signal(signal.SIGCONT)
+    catch_up(primary, replica)
+    assert client.dbsize() == 1001
+
+
+def test_a_replica_follows_evictions_and_makes_its_own_once_promoted(start):
+    primary = start("--maxmemory-policy", "allkeys-lru")
+    replica = follow(start("--maxmemory-policy", "allkeys-lru", "--maxmemory", "2mb"), primary)
+    client, follower = primary.client(), replica.client()
+    client.config_set("maxmemory", client.info()["used_memory"] + 4_000_000)
+    fill(client, "k", 6000)
+    client.config_set("maxmemory", 0)
+    catch_up(primary, replica)
+    assert 3000 < follower.dbsize() < 4000 and set(follower.keys()) == set(client.keys())
+    assert follower.info()["evicted_keys"] == 0
+    follower.replicaof("NO", "ONE")
+    wait_until(lambda: follower.dbsize() < 2000)
+    assert follower.set("k", "v") and follower.exists("k5999")

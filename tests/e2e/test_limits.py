@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.e2e.helpers import OK, PONG, next_message, pipeline, subscribe
+from tests.e2e.helpers import OK, PONG, fill, names, next_message, pipeline, subscribe
+from tests.support.replication import follow
 from tests.support.resp import encode
 from tests.support.server import wait_until
 
@@ -217,3 +218,34 @@ def test_ten_thousand_connections(server, connection):
         member.sendall(encode("SET", number, 1, "PX", 20))
     assert {member.recv(16) for member in crowd} == {b"+OK\r\n"}
     assert len({next_message(subscriber)[1] for _ in crowd}) == len(crowd)
+
+
+def test_limits_bind_neither_a_primary_s_stream_nor_the_log(start):
+    primary = start()
+    tight = ["--proto-max-bulk-len", "1mb", "--client-query-buffer-limit", "1mb", "--timeout", 1]
+    tight += ["--maxmemory", 1, "--maxmemory-clients", "128kb"]
+    tight += ["--client-output-buffer-limit", "normal 1kb 0 0"]
+    replica = follow(start(*tight[:-2]), primary)
+    replica.connect().call("CONFIG", "SET", *(word.lstrip("-") for word in tight[-2:]))
+    large = bytes(3 * MEGABYTE)
+    requests = [("SET", "k", large), ("APPEND", "k", large), ("SETRANGE", "k", 7 * MEGABYTE, "x")]
+    requests += [("MULTI",), ("RPUSH", "l", *[large] * 3), ("LPOP", "l", 2), ("EXEC",)]
+    requests += [("WAIT", 1, 0)]
+    assert pipeline(primary.connect(), requests)[-1] == 1
+    primary.crash()
+    for server in (replica, start(*tight, folder=primary.folder)):
+        sizes = pipeline(server.connect(), [("STRLEN", "k"), ("LLEN", "l")])
+        assert sizes == [7 * MEGABYTE + 1, 1]
+
+
+def test_names_that_collide_in_one_process_do_not_in_the_next(start):
+    """Neighbours in a scan share the leading bits of their hashes."""
+
+    def scan_order():
+        connection = start().connect()
+        fill(connection, names("k", 5000))
+        return connection.call("SCAN", 0, "COUNT", 10_000).plain()[1]
+
+    neighbours = set(scan_order()[:100])
+    places = [place for place, name in enumerate(scan_order()) if name in neighbours]
+    assert len({place // 500 for place in places}) >= 8

@@ -5,6 +5,7 @@ import re
 import signal
 import socket
 import subprocess
+import syslog
 from contextlib import closing
 from pathlib import Path
 
@@ -146,3 +147,47 @@ def test_the_log_follows_a_rotation(start, tmp_path):
     log.rename(tmp_path / "old.log")
     assert connection.call("CONFIG", "SET", "io-threads", 2) == OK
     assert "io-threads" in log.read_text()
+
+
+# Stands in for the C library's, so that nothing reaches the machine's own log.
+SYSLOG = r"""
+#include <stdarg.h>
+#include <stdio.h>
+void openlog(const char *name, int options, int facility) {
+    fprintf(stderr, "openlog %s %d\n", name, facility);
+}
+#define RECORD va_list args; va_start(args, format); \
+    fprintf(stderr, "syslog %d ", level); vfprintf(stderr, format, args); fputc('\n', stderr);
+void syslog(int level, const char *format, ...) { RECORD }
+void __syslog_chk(int level, int flag, const char *format, ...) { RECORD }
+"""
+
+
+def test_syslog_gets_each_line_at_its_level(start, tmp_path, monkeypatch):
+    stand_in = tmp_path / "syslog.so"
+    compile_it = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", stand_in]
+    subprocess.run(compile_it, input=SYSLOG, text=True, check=True)
+    monkeypatch.setenv("LD_PRELOAD", str(stand_in))
+    monkeypatch.setenv("ASAN_OPTIONS", "verify_asan_link_order=0")
+    flags = ["--syslog-enabled", "yes", "--syslog-ident", "cache", "--syslog-facility", "local3"]
+    server = start(*flags, "--maxmemory", 1)
+    assert server.connect().call("SET", "k", "v").kind == "-"
+    calls = server.log.read_text()
+    assert f"openlog cache {syslog.LOG_LOCAL3}\n" in calls
+    assert f"syslog {syslog.LOG_NOTICE} ebuckets-server " in calls
+    assert f"syslog {syslog.LOG_WARNING} Refusing writes" in calls
+
+
+def test_data_files_are_private_whatever_the_umask(start):
+    umask = os.umask(0)
+    try:
+        server = start()
+    finally:
+        os.umask(umask)
+    client = server.client()
+    assert client.set("k", "v") and client.save() and client.bgrewriteaof()
+    wait_until(lambda: not client.info("persistence")["aof_rewrite_in_progress"])
+    server.process.terminate()
+    server.expect_clean_exit()
+    files = set(server.folder.iterdir()) - {server.log}
+    assert len(files) >= 3 and {path.stat().st_mode & 0o777 for path in files} == {0o600}
