@@ -74,7 +74,13 @@ static enum status hgetdel(struct call *call)
 {
     struct member_list names;
     TRY(parse_member_list(call, &names));
-    return reply_fields(call, names, 0);
+    write_array(call->out, names.count);
+    for (size_t i = 0; i < names.count; i++) {
+        struct member field;
+        if (write_field(call, names.words[i], &field))
+            members_remove(call->key, &field);
+    }
+    return REPLIED;
 }
 
 static enum status hstrlen(struct call *call)
@@ -152,7 +158,8 @@ static const struct command rows[] = {
     {"hgetex", hgetex, -5, MEMBER_EDIT, HASH_KEY, .member = -1, .journal = AS_EFFECTS,
      DOC("key expiration=[" EXPIRY_SYNTAX "|PERSIST] fields=FIELDS <numfields:int field...>",
          "Read fields and change their deadlines")},
-    {"hgetdel", hgetdel, -5, MEMBER_EDIT, HASH_KEY, .member = -1, .journal = AS_EFFECTS,
+    {"hgetdel", hgetdel, -5, MEMBER_EDIT, HASH_KEY, .member = -1, .event = "hdel",
+     .journal = AS_EFFECTS,
      DOC("key fields=FIELDS <numfields:int field...>", "Read fields and delete them")},
     {"hdel", collection_remove, -3, MEMBER_EDIT, HASH_KEY, .member = 2, .event = "hdel",
      DOC("key field...", "Delete fields")},

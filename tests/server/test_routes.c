@@ -201,6 +201,29 @@ static void a_deadline_that_has_come_counts_as_expiry(void **state)
     expect_events(sim, "set j, del j, xadd s");
 }
 
+static void no_way_to_remove_a_live_job_counts_as_expiry(void **state)
+{
+    struct sim *sim = *state;
+    static const char *const jobs[][10] = {
+        {"SET j v PX 5", "UNLINK j", "GETDEL j", "DELEX j", "RENAME j k", "MOVE j 1",
+         "SUNIONSTORE j none", "BITOP OR j none"},
+        {"HSETEX j PX 5 FIELDS 1 f v", "HDEL j f", "HGETDEL j FIELDS 1 f"},
+        {"SADDEX j PX 5 MEMBERS 1 m", "SREM j m", "SPOP j", "SPOP j 2", "SMOVE j set m"},
+        {"ZADDEX j PX 5 MEMBERS 1 1 m", "ZREM j m", "ZPOPMIN j", "ZMPOP 1 j MAX",
+         "ZREMRANGEBYRANK j 0 -1", "ZREMRANGEBYSCORE j 0 1", "ZREMRANGEBYLEX j - +"},
+    };
+    for (size_t i = 0; i < COUNT_OF(jobs); i++) {
+        for (const char *const *removal = jobs[i] + 1; *removal; removal++) {
+            sim_run(sim, "%s\r\n%s", jobs[i][0], *removal);
+            expect_reply(sim, "EXISTS j s", ":0");
+        }
+    }
+    sim_run(sim, "HSET j f v");
+    sim_listen(sim, "A");
+    sim_run(sim, "HGETDEL j FIELDS 1 f");
+    expect_events(sim, "hdel j, del j");
+}
+
 static void restoring_what_is_dead_delivers_it(void **state)
 {
     struct sim *sim = *state;
@@ -454,6 +477,7 @@ SUITE(routes, ROUTE_TEST(routes_are_listed_replaced_and_removed),
       ROUTE_TEST(bad_routes_are_refused), ROUTE_TEST(the_timer_delivers_keys_and_members_in_order),
       ROUTE_TEST(a_whole_collection_gives_its_contents), ROUTE_TEST(contents_stop_at_the_limits),
       ROUTE_TEST(a_deadline_that_has_come_counts_as_expiry),
+      ROUTE_TEST(no_way_to_remove_a_live_job_counts_as_expiry),
       ROUTE_TEST(restoring_what_is_dead_delivers_it),
       ROUTE_TEST(whatever_meets_a_dead_key_delivers_it),
       ROUTE_TEST(members_that_died_before_their_key_go_first),
