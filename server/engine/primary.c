@@ -3,10 +3,15 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "engine/engine.h"
+#include "store/routes.h"
 
 #include <inttypes.h>
 
-enum { ANSWER_WORD_MAX = 1024, REFUSAL_MEMORY_US = 5 * US_PER_SECOND };
+enum {
+    ANSWER_WORD_MAX = 1024,
+    REFUSAL_MEMORY_US = 5 * US_PER_SECOND,
+    REFUSAL_SILENCE_US = 60 * US_PER_SECOND,
+};
 
 struct replica *primary_greet(struct client *client)
 {
@@ -34,6 +39,30 @@ static bool may_continue(const struct replica *replica, const struct bytes *id, 
            (replica->is_ebuckets || offset >= replication->plain_from);
 }
 
+static bool was_within(const struct engine *engine, uint64_t then_us, uint64_t span_us)
+{
+    return then_us && engine->now_us - then_us < span_us;
+}
+
+/* Redis asks again every second, and to look for member TTLs costs a fork. */
+static bool is_known_to_need_ebuckets(const struct engine *engine)
+{
+    return routes_total(&engine->store) ||
+           was_within(engine, engine->replication.primary.sync.refused_us, REFUSAL_MEMORY_US);
+}
+
+const char *primary_refuse(struct client *client)
+{
+    struct engine *engine = client->engine;
+    uint64_t *logged_us = &engine->replication.primary.refusal_logged_us;
+    if (!was_within(engine, *logged_us, REFUSAL_SILENCE_US)) {
+        *logged_us = engine->now_us;
+        engine_log(engine, LOG_WARNING, "Refusing the replica at %s: " NOT_FOR_REDIS,
+                   client->peer.address);
+    }
+    return "ERR This replica is refused: " NOT_FOR_REDIS;
+}
+
 const char *primary_accept(struct client *client, const struct bytes *id, int64_t next)
 {
     struct engine *engine = client->engine;
@@ -42,10 +71,9 @@ const char *primary_accept(struct client *client, const struct bytes *id, int64_
     if (engine_is_replica(engine) && engine->replication.uplink.state != UPLINK_STREAMING)
         return "NOMASTERLINK Can't SYNC while not connected with my master";
     bool continues = may_continue(replica, id, next);
-    /* Redis asks again every second, and to find out costs a fork. */
     if (!continues && !replica->is_ebuckets && !replica->wants_only_snapshot &&
-        primary->sync.refused_us && engine->now_us - primary->sync.refused_us < REFUSAL_MEMORY_US)
-        return "ERR This replica is refused: " NOT_FOR_REDIS;
+        is_known_to_need_ebuckets(engine))
+        return primary_refuse(client);
 
     if (!*replica->address.host)
         take_host(&replica->address, client->peer.address);

@@ -63,6 +63,7 @@ struct primary {
     bool has_more_to_trim;
     int64_t seconds_since_ping;
     uint64_t attended_us; /* when it last had a replica */
+    uint64_t refusal_logged_us;
 
     TAILQ_HEAD(, client) waiters;
     uint64_t waiters_due_us;
@@ -81,6 +82,8 @@ struct replica *primary_greet(struct client *client);
 /* Takes the client on as a replica. For PSYNC, `id` is not NULL, and `next` is the first byte that
  * it lacks, counted from 1. Returns NULL, or the error to reply with. */
 const char *primary_accept(struct client *client, const struct bytes *id, int64_t next);
+/* For one that cannot hold the data. Logs that at most once a minute, and returns the error. */
+const char *primary_refuse(struct client *client);
 void primary_forget(struct client *client);
 
 void primary_drop(struct replica *replica, const char *why);

@@ -117,10 +117,8 @@ static void announce(struct replica *replica, const struct preface *preface)
     struct full_sync *sync = &engine->replication.primary.sync;
     struct buffer *output = &client->output.buffer;
     if (preface->needs_ebuckets && !replica->is_ebuckets && replica_follows(replica)) {
-        engine_log(engine, LOG_WARNING, "Dropping the replica at %s: " NOT_FOR_REDIS,
-                   client->peer.address);
         sync->refused_us = engine->now_us;
-        client_error(client, "ERR This replica is refused: " NOT_FOR_REDIS);
+        client_error(client, "%s", primary_refuse(client));
         client_close(client, CLIENT_CLOSING);
         return;
     }

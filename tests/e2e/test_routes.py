@@ -1,4 +1,4 @@
-"""Routes across a restart, and the manual of INFO expiry."""
+"""Routes across a restart and a failover, and the manual of INFO expiry."""
 
 import random
 import re
@@ -6,7 +6,10 @@ import resource
 import time
 from pathlib import Path
 
+import pytest
+
 from tests.e2e.helpers import OK, pipeline, server_ms
+from tests.support.replication import catch_up, follow, info
 from tests.support.server import wait_until
 
 
@@ -90,3 +93,34 @@ def test_an_entry_made_while_the_disk_is_full_is_kept(start):
     wait_until(lambda: client.info("persistence")["aof_last_write_status"] == "ok")
     server.crash()
     assert start(folder=server.folder).client().xrange("due") == [entry]
+
+
+@pytest.mark.parametrize("way", ["stream", "snapshot"])
+def test_a_replica_gets_routes_and_entries_and_fires_only_once_promoted(start, way):
+    primary, replica = start("--enable-debug-command", "local"), start()
+    old, new = primary.connect(), replica.connect()
+    if way == "stream":
+        follow(replica, primary)
+    assert old.call("DEBUG", "SET-ACTIVE-EXPIRE", 0) == OK
+    assert old.call("EXPIRY", "ROUTE", "job:*", "due", "MAXLEN", 9) == OK
+    jobs = [("SET", "job:done", "a", "PXAT", 1), ("SET", "job:key", "b", "PX", 1)]
+    pipeline(old, [*jobs, ("ZADDEX", "job:member", "PX", 2, "MEMBERS", 1, 7, "m")])
+    if way == "snapshot":
+        follow(replica, primary)
+    catch_up(primary, replica)
+    assert new.call("EXPIRY", "ROUTES").plain() == [[b"job:*", b"due", 9]]
+    wait_until(lambda: new.call("EXISTS", "job:key", "job:member").value == 0)
+    [delivered] = primary.client().xrange("due")
+    assert replica.client().xrange("due") == [delivered]
+    assert info(replica, "expiry")["expiry_routed_entries"] == 0
+
+    assert new.call("REPLICAOF", "NO", "ONE") == OK
+    wait_until(lambda: info(replica, "expiry")["expiry_tracked_keys"] == 0)
+    entries = replica.client().xrange("due")
+    assert entries[0] == delivered
+    assert [entry[b"value"] for _, entry in entries] == [b"a", b"b", b"7"]
+
+    catch_up(replica, follow(primary, replica))
+    assert primary.client().xrange("due") == entries
+    replica.crash()
+    assert start(folder=replica.folder).client().xrange("due") == entries
