@@ -14,7 +14,13 @@ struct module_listing {
     struct module_listing *next;
 };
 
+/* The innermost that is running. Both are NULL if there is none. */
+struct module_callback {
+    const char *module, *name;
+};
+
 struct modules {
+    struct module_callback running;
     struct module_listing *first;
     /* As a unit of the journal is about to end: runs what notices of expiry have queued. */
     void (*finish_unit)(struct engine *engine);

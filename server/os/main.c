@@ -1,6 +1,7 @@
 #include "base/allocator.h"
 #include "commands/families.h"
 #include "engine/passwords.h"
+#include "os/crash_report.h"
 #include "os/flags.h"
 #include "os/loop.h"
 #include "os/module_files.h"
@@ -88,6 +89,7 @@ static int serve(struct settings *settings)
     }
     service_stop(&system.service, engine);
     engine_free(engine);
+    crash_report_stop();
     system_close(&system);
     return served ? EXIT_SUCCESS : EXIT_FAILURE;
 }

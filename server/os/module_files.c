@@ -1,6 +1,7 @@
 #include "os/module_files.h"
 
 #include "base/quoting.h"
+#include "os/crash_report.h"
 #include "plugin/install.h"
 
 #include <dlfcn.h>
@@ -87,6 +88,8 @@ static bool load_line(struct engine *engine, struct bytes line)
 
 bool module_files_load(struct engine *engine)
 {
+    if (*engine->settings.modules)
+        crash_report_start(engine);
     for (const char *line = engine->settings.modules, *end; (end = strchr(line, '\n'));
          line = end + 1)
         if (!load_line(engine, (struct bytes){line, (size_t)(end - line)}))

@@ -120,7 +120,7 @@ struct ebm {
     const struct ebm_reply *(*call)(struct ebm *eb, const char *pattern,
                                     const struct ebm_text *words, size_t count);
     /* For a whole reply, not an element. One that is kept lasts until it is released; any other
-     * may be released early, as a long loop should. */
+     * may be released early, as a long loop should. To release NULL does nothing. */
     void (*keep)(struct ebm *eb, const struct ebm_reply *reply);
     void (*release)(struct ebm *eb, const struct ebm_reply *reply);
 

@@ -26,7 +26,7 @@ void events_tell_of_expiry(struct expiry_observer *observer, const struct expira
                               .expiration = expiration};
         if (!frame.plugin->module->on_expiry)
             continue;
-        frame.plugin->module->on_expiry(frame_enter(&frame), &expiry);
+        frame.plugin->module->on_expiry(frame_enter(&frame, "on_expiry"), &expiry);
         frame_leave(&frame);
     }
 }
@@ -56,7 +56,7 @@ static void tell(struct plugins *plugins, enum ebm_event event)
                               engine->store.dbs};
         if (!frame.plugin->module->on_event)
             continue;
-        frame.plugin->module->on_event(frame_enter(&frame), event);
+        frame.plugin->module->on_event(frame_enter(&frame, "on_event"), event);
         frame_leave(&frame);
     }
     background_end(plugins, interruption);

@@ -2,11 +2,13 @@
 
 #include "plugin/replies.h"
 
-struct ebm *frame_enter(struct frame *frame)
+struct ebm *frame_enter(struct frame *frame, const char *callback)
 {
     struct plugins *plugins = frame->plugin->all;
     frame->outer = plugins->frame;
+    frame->interrupted = plugins->hooks.running;
     plugins->frame = frame;
+    plugins->hooks.running = (struct module_callback){frame->plugin->listing.name, callback};
     return &frame->plugin->api;
 }
 
@@ -14,6 +16,7 @@ void frame_leave(struct frame *frame)
 {
     replies_free(&frame->replies);
     frame->plugin->all->frame = frame->outer;
+    frame->plugin->all->hooks.running = frame->interrupted;
 }
 
 struct interruption background_begin(struct plugins *plugins)

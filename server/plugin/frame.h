@@ -4,7 +4,7 @@
 #include "plugin/plugin.h"
 
 /* `frame` has its plugin, access and database set. Returns what to pass to the callback. */
-struct ebm *frame_enter(struct frame *frame);
+struct ebm *frame_enter(struct frame *frame, const char *callback);
 /* Frees what the callback was given. */
 void frame_leave(struct frame *frame);
 

@@ -200,7 +200,7 @@ enum status handler_run(struct call *call)
     bool may_write = call->command->flags & CMD_WRITE && !call->engine->store.hides_dead;
     struct frame frame = {plugin, may_write ? MAY_WRITE : MAY_READ, call->client->db, call,
                           .answer = {.owed = 1}};
-    command->run(frame_enter(&frame), &request);
+    command->run(frame_enter(&frame, call->command->name), &request);
 
     const char *fault = fault_in(&frame, output->len > start,
                                  request.was_woken && activity(plugins) != activity_before);

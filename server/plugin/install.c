@@ -82,7 +82,7 @@ static void free_plugin(struct plugin *plugin)
 {
     struct frame frame = {plugin, MAY_NOTHING, plugin->all->engine->store.dbs};
     if (plugin->has_started && plugin->module->stop) {
-        plugin->module->stop(frame_enter(&frame));
+        plugin->module->stop(frame_enter(&frame, "stop"));
         frame_leave(&frame);
     }
     rows_free(plugin);
@@ -139,7 +139,8 @@ static bool check(const struct plugins *plugins, const struct ebm_module *module
         if (strcmp(other->name, module->name) == 0)
             return refuse(error, "a module called '%s' is already loaded, from '%s'", other->name,
                           other->path);
-    return plugins->count < PLUGINS_MAX || refuse(error, "at most %d modules can be loaded", PLUGINS_MAX);
+    return plugins->count < PLUGINS_MAX ||
+           refuse(error, "at most %d modules can be loaded", PLUGINS_MAX);
 }
 
 /* In one block, each with a terminator. */
@@ -161,7 +162,7 @@ static bool start(struct plugin *plugin, struct buffer *error)
 {
     const struct module_listing *listing = &plugin->listing;
     struct frame frame = {plugin, MAY_NOTHING, plugin->all->engine->store.dbs};
-    struct ebm *eb = frame_enter(&frame);
+    struct ebm *eb = frame_enter(&frame, "start");
     const char *refusal = listing->arg_count ? "it takes no arguments" : NULL;
     if (plugin->module->start)
         refusal =

@@ -116,7 +116,7 @@ bool items_expire_one(struct engine *engine)
     struct interruption interruption = background_begin(plugins);
     /* Or an item that schedules itself could stay first for ever, and no key would expire. */
     plugins->earliest_allowed = deadline + 1;
-    label.kind->on_due(frame_enter(&frame), &item);
+    label.kind->on_due(frame_enter(&frame, "on_due"), &item);
     frame_leave(&frame);
     plugins->earliest_allowed = 0;
     background_end(plugins, interruption);

@@ -44,6 +44,7 @@ struct frame {
     const struct expiration *expiration; /* if it is a notice */
     struct held_replies replies;
     struct frame *outer;
+    struct module_callback interrupted;
 };
 
 enum known_role { ROLE_UNTOLD, ROLE_PRIMARY, ROLE_REPLICA };

@@ -7,7 +7,8 @@ enum { LINE_END = 2 };
 
 struct held_reply {
     LIST_ENTRY(held_reply) link;
-    struct ebm_reply nodes[]; /* the whole first; behind them all, their texts */
+    const struct ebm_reply *whole; /* tells it from an element, which follows another's count */
+    struct ebm_reply nodes[];      /* the whole first; behind them all, their texts */
 };
 
 static struct ebm_reply *hold(struct frame *frame, size_t node_count, size_t text_size)
@@ -15,6 +16,7 @@ static struct ebm_reply *hold(struct frame *frame, size_t node_count, size_t tex
     struct held_reply *held =
         mem_alloc(sizeof *held + node_count * sizeof *held->nodes + text_size);
     LIST_INSERT_HEAD(&frame->replies, held, link);
+    held->whole = held->nodes;
     return held->nodes;
 }
 
@@ -93,23 +95,29 @@ const struct ebm_reply *replies_text(struct frame *frame, int type, struct bytes
     return node;
 }
 
-static struct held_reply *unlink_holder(const struct ebm_reply *reply)
+/* Returns NULL for what is no whole reply, which would otherwise damage the heap in silence. */
+static struct held_reply *unlink_holder(struct ebm *eb, const struct ebm_reply *reply)
 {
     struct held_reply *held = (void *)((const char *)reply - offsetof(struct held_reply, nodes));
+    if (held->whole != reply) {
+        eb->log(eb, EBM_LOG_WARNING, "keep and release take a whole reply, and not an element");
+        return NULL;
+    }
     LIST_REMOVE(held, link);
     return held;
 }
 
 void replies_keep(struct ebm *eb, const struct ebm_reply *reply)
 {
-    struct held_reply *held = unlink_holder(reply);
-    LIST_INSERT_HEAD(&plugin_of(eb)->all->kept, held, link);
+    struct held_reply *held = unlink_holder(eb, reply);
+    if (held)
+        LIST_INSERT_HEAD(&plugin_of(eb)->all->kept, held, link);
 }
 
 void replies_release(struct ebm *eb, const struct ebm_reply *reply)
 {
-    (void)eb;
-    mem_free(unlink_holder(reply));
+    if (reply)
+        mem_free(unlink_holder(eb, reply));
 }
 
 void replies_free(struct held_replies *replies)
