@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { ROWS = 12, BAR_WIDTH = 40, CHARTED_PERCENT = 90, MOSTLY_PERCENT = 50 };
+enum { ROWS = 12, BAR_WIDTH = 40, CHARTED_PERCENT = 60, MOSTLY_PERCENT = 50 };
 enum { MINUTE = 60, HOUR = 60 * MINUTE, DAY = 24 * HOUR };
 
 struct label {
@@ -39,7 +39,7 @@ static double percent(size_t part, size_t whole)
     return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-/* The finest that gets most of the keys on the chart. */
+/* The finest that gets most of the keys on the chart: a few long TTLs must not squash the rest. */
 static uint64_t row_seconds(const struct db *db, size_t timed)
 {
     static const int choices[] = {1,    5,        15,       MINUTE, 5 * MINUTE, 15 * MINUTE,
@@ -54,9 +54,8 @@ static uint64_t row_seconds(const struct db *db, size_t timed)
 }
 
 static void draw_row(struct buffer *text, const char *lead, uint64_t seconds, size_t count,
-                     size_t highest)
+                     size_t bar)
 {
-    size_t bar = (count * BAR_WIDTH + highest - 1) / highest;
     buffer_printf(text, "%5s %-8s|", lead, duration(seconds).text);
     memset(buffer_extend(text, bar), '#', bar);
     buffer_printf(text, "%*s %zu\n", (int)(BAR_WIDTH - bar), "", count);
@@ -71,11 +70,12 @@ static void draw_chart(struct buffer *text, const struct db *db, size_t timed)
         later -= counts[i];
         highest = max_u64(highest, counts[i]);
     }
-    highest = max_u64(highest, later);
     buffer_printf(text, "\nKeys that fall due in each %s:\n", duration(step).text);
     for (size_t i = 0; i < ROWS; i++)
-        draw_row(text, "by", step * (i + 1), counts[i], highest);
-    draw_row(text, "after", step * ROWS, later, highest);
+        draw_row(text, "by", step * (i + 1), counts[i],
+                 (counts[i] * BAR_WIDTH + highest - 1) / highest);
+    /* It covers all the time that is left, so a bar would not compare with the others. */
+    draw_row(text, "after", step * ROWS, later, 0);
 }
 
 static bool warn_of_surge(struct buffer *text, const struct db *db, size_t timed)
@@ -137,6 +137,8 @@ enum status expiry_report_command(struct call *call)
                   outlook_untimed_percent(&mix));
     if (timed)
         draw_chart(&text, db, timed);
+    if (ebSize(db->keyspace.collections))
+        buffer_printf(&text, "The deadlines of members are left out: EXPIRY NEXT lists them.\n");
     buffer_printf(&text, "\n");
     bool surges = warn_of_surge(&text, db, timed);
     if (!warn_of_untimed(&text, db, mix) && !surges)

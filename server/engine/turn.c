@@ -119,6 +119,8 @@ void engine_turn(struct engine *engine)
         load_some(engine);
     else
         outlook_remember(&engine->store);
+    /* After the clock steps back, new deadlines must not pass for ones that the server missed. */
+    engine->store.loaded_at = min_u64(engine->store.loaded_at, engine->store.clock);
     log_turn(engine);
     if (engine->modules)
         engine->modules->follow_server(engine);

@@ -12,7 +12,8 @@
 
 enum {
     LOOKS_AN_INDEX = 10000,
-    PACKED_A_LOOK = 16, /* members of a small collection, which lie side by side */
+    PACKED_A_LOOK = 16,      /* members of a small collection, which lie side by side */
+    NAME_BYTES_A_LOOK = 256, /* that are matched against a pattern */
 };
 
 /* Each index is walked in order. What they offer is gathered, and sorted whenever it has doubled,
@@ -60,8 +61,9 @@ static bool may_look(struct search *search, uint64_t deadline)
     return false;
 }
 
-static bool is_wanted(const struct search *search, const struct entry *entry)
+static bool is_wanted(struct search *search, const struct entry *entry)
 {
+    search->looks += search->pattern ? entry_name(entry).len / NAME_BYTES_A_LOOK : 0;
     return (!search->pattern || glob_match(*search->pattern, entry_name(entry))) &&
            !expiry_is_dead(search->db, entry);
 }

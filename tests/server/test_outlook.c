@@ -46,6 +46,17 @@ static void info_counts_what_is_tracked_and_what_is_dead(void **state)
     assert_int_equal(field(sim, "expiry_backlog"), 0);
 }
 
+static void lag_is_still_measured_after_the_clock_steps_back(void **state)
+{
+    struct sim *sim = *state;
+    sim->engine->store.loaded_at = 1000;
+    sim_set_clock(sim, 500);
+    engine_turn(sim->engine);
+    sim_run(sim, "SET k v PX 1");
+    sim_advance_to(sim, 502);
+    assert_int_equal(field(sim, "expiry_lag_max_us"), 1000);
+}
+
 static void lag_runs_from_the_deadline_and_is_forgotten(void **state)
 {
     struct sim *sim = *state;
@@ -115,6 +126,14 @@ static void next_says_where_it_gave_up(void **state)
     expect_reply(sim, "EXPIRY NEXT", "[[\"k10001\" nil :11002] [\"k5x\" \"m\" :21000]]");
 }
 
+static void next_counts_long_names_against_its_limit(void **state)
+{
+    struct sim *sim = *state;
+    for (int i = 0; i < 1001; i++)
+        sim_run(sim, "SET %02304d v PX %d", i, 1 + i);
+    expect_reply(sim, "EXPIRY NEXT MATCH *x*", "[[nil nil :2001]]");
+}
+
 static void forecast_counts_live_keys_by_interval(void **state)
 {
     struct sim *sim = *state;
@@ -148,6 +167,18 @@ static void report_charts_and_finds_a_mass_expiry(void **state)
     expect_within(sim_run(sim, "EXPIRY REPORT"), "No warnings");
 }
 
+static void report_keeps_the_near_future_readable(void **state)
+{
+    struct sim *sim = *state;
+    fill(sim, "session", 300, 6000, 6000);
+    fill(sim, "daily", 90, 86400000, 1);
+    sim_run(sim, "SADDEX s EX 5 MEMBERS 1 m");
+    const char *report = sim_run(sim, "EXPIRY REPORT");
+    expect_within(report, "   by 30m     |######################################## 50");
+    expect_within(report, "after 1h      |                                         90");
+    expect_within(report, "The deadlines of members are left out");
+}
+
 static void report_finds_a_drift_toward_keys_without_a_ttl(void **state)
 {
     struct sim *sim = *state;
@@ -164,6 +195,9 @@ static void report_finds_a_drift_toward_keys_without_a_ttl(void **state)
 }
 
 SUITE(outlook, SIM_TEST(info_counts_what_is_tracked_and_what_is_dead),
+      SIM_TEST(lag_is_still_measured_after_the_clock_steps_back),
+      SIM_TEST(report_keeps_the_near_future_readable),
+      SIM_TEST(next_counts_long_names_against_its_limit),
       SIM_TEST(lag_runs_from_the_deadline_and_is_forgotten),
       SIM_TEST(next_merges_keys_and_members_and_leaves_out_the_dead),
       SIM_TEST(next_agrees_with_sorting), SIM_TEST(next_says_where_it_gave_up),
