@@ -96,6 +96,16 @@ static void save(struct server *server)
     user_send(server, server->users, way ? 0 : SAVES, "%s", ways[way]);
 }
 
+static void switch_save_rules(struct server *server)
+{
+    OPERATE(server, "CONFIG SET save '%s'", draw(server->world, 3) ? "1 5" : "");
+}
+
+static void demand_replicas(struct server *server)
+{
+    OPERATE(server, "CONFIG SET min-replicas-to-write %d", !draw(server->world, 3));
+}
+
 static void pause_clients(struct server *server)
 {
     OPERATE(server, "CLIENT PAUSE %" PRIu64 " %s", a_while(server->world) / 2,
@@ -120,9 +130,23 @@ static void shut_down(struct server *server)
 void faults_strike(struct world *world)
 {
     static void (*const faults[])(struct server *) = {
-        crash,      crash_in_compaction, spoil_disk, spoil_disk,    lag,
-        disconnect, jump_clock,          fail_over,  switch_log,    save,
-        save,       switch_syncing,      shut_down,  pause_clients, squeeze_memory,
+        crash,
+        crash_in_compaction,
+        spoil_disk,
+        spoil_disk,
+        lag,
+        disconnect,
+        jump_clock,
+        fail_over,
+        switch_log,
+        save,
+        save,
+        switch_syncing,
+        shut_down,
+        pause_clients,
+        squeeze_memory,
+        switch_save_rules,
+        demand_replicas,
     };
     uint64_t kind = draw(world, COUNT_OF(faults) * STEPS_A_FAULT);
     struct server *struck = &world->servers[draw(world, SERVERS)];
