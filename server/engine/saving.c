@@ -84,8 +84,8 @@ void saving_follow_flush(struct engine *engine, bool is_whole_unit)
     saving_cancel(engine);
     if (!engine->settings.save.count || engine->loading.in_progress)
         return;
-    /* Half of a transaction would seem newer than the log, which has all of it or none. */
-    if (is_whole_unit || engine->log.state == LOG_OFF)
+    /* A restart must never find half of a transaction. */
+    if (is_whole_unit)
         saving_save(engine, NULL);
     else
         engine->saving.scheduled = true;

@@ -109,6 +109,15 @@ static void a_snapshot_that_is_newer_by_an_expiry_wins(void **state)
     expect(rig, "DBSIZE", ":0");
 }
 
+static void a_flush_saves_no_half_of_a_transaction(void **state)
+{
+    struct rig *rig = *state;
+    ask(rig, "CONFIG SET appendonly no save '900 1'\nSET k old\nSAVE");
+    ask(rig, "MULTI\nFLUSHALL\nSET k new\nEXEC");
+    restart(rig);
+    expect(rig, "EXISTS k", ":1");
+}
+
 static void a_waiting_worker_is_refused_while_the_log_fails(void **state)
 {
     struct rig *rig = *state;
@@ -466,6 +475,7 @@ static void no_damage_makes_the_newer_snapshot_seem_the_older(void **state)
 
 SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
       LOG_TEST(a_snapshot_that_is_newer_by_an_expiry_wins),
+      LOG_TEST(a_flush_saves_no_half_of_a_transaction),
       LOG_TEST(a_waiting_worker_is_refused_while_the_log_fails),
       LOG_TEST(every_cut_of_the_tail_gives_a_whole_state), LOG_TEST(every_flipped_bit_is_refused),
       LOG_TEST(repair_keeps_the_original), LOG_TEST(a_missing_file_is_not_taken_for_a_crash),
