@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { STEPS = 1 << LAG_STEP_BITS };
+enum { STEPS = 1 << LAG_STEP_BITS, US_A_MS = 1000, US_A_MINUTE = 60000000 };
 
 static unsigned bucket_of(uint64_t us)
 {
@@ -43,4 +43,26 @@ uint64_t lag_max(const struct lag *lag)
 void lag_reset(struct lag *lag)
 {
     memset(lag, 0, sizeof *lag);
+}
+
+static struct lag *window_at(struct recent_lag *recent, uint64_t now_us, size_t index)
+{
+    struct lag_window *window = &recent->windows[index];
+    uint64_t period = (now_us / US_A_MINUTE + index) / 2;
+    if (window->period != period)
+        lag_reset(&window->lag);
+    window->period = period;
+    return &window->lag;
+}
+
+void recent_lag_record(struct recent_lag *recent, uint64_t now_us, uint64_t deadline_ms,
+                       uint64_t count)
+{
+    for (size_t i = 0; count && i < 2; i++)
+        lag_record(window_at(recent, now_us, i), now_us - deadline_ms * US_A_MS, count);
+}
+
+const struct lag *recent_lag_at(struct recent_lag *recent, uint64_t now_us)
+{
+    return window_at(recent, now_us, (now_us / US_A_MINUTE + 1) % 2);
 }

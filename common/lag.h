@@ -24,3 +24,16 @@ uint64_t lag_percentile(const struct lag *lag, unsigned percent);
 uint64_t lag_max(const struct lag *lag);
 
 void lag_reset(struct lag *lag);
+
+/* The last one to two minutes. Every removal goes in both windows, and each is emptied every two
+ * minutes, a minute after the other. All zeros is empty. */
+struct recent_lag {
+    struct lag_window {
+        uint64_t period;
+        struct lag lag;
+    } windows[2];
+};
+
+void recent_lag_record(struct recent_lag *recent, uint64_t now_us, uint64_t deadline_ms,
+                       uint64_t count);
+const struct lag *recent_lag_at(struct recent_lag *recent, uint64_t now_us);

@@ -8,31 +8,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { US_A_MINUTE = 60000000 };
-
-/* Each is emptied every other minute, so the older one covers the last one to two. */
-static struct lag windows[2];
-static uint64_t minute;
-
-static const struct lag *older_window(uint64_t now_us)
-{
-    uint64_t now = now_us / US_A_MINUTE;
-    if (now != minute)
-        lag_reset(&windows[now % 2]);
-    if (now - minute > 1)
-        lag_reset(&windows[(now + 1) % 2]);
-    minute = now;
-    return &windows[(now + 1) % 2];
-}
+static struct recent_lag recent;
 
 void report_removals(uint64_t deadline, size_t count)
 {
     uint64_t now = clock_us();
-    if (now / 1000 <= deadline)
-        return; /* a command had moved the deadline into the past */
-    older_window(now);
-    for (size_t i = 0; i < 2; i++)
-        lag_record(&windows[i], now - deadline * 1000, count);
+    if (now / 1000 > deadline) /* or else a command had moved the deadline into the past */
+        recent_lag_record(&recent, now, deadline, count);
 }
 
 /* The host puts "ontime_" before the name of each field. So that these have the same names as in
@@ -42,7 +24,7 @@ static void write_section(struct host_info *info, int crashing)
     if (crashing || host.InfoAddSection(info, "expiry") != HOST_OK)
         return;
     uint64_t next = tracker_next_deadline();
-    const struct lag *lag = older_window(clock_us());
+    const struct lag *lag = recent_lag_at(&recent, clock_us());
     char lines[512];
     snprintf(lines, sizeof lines,
              EBUCKETS_VERSION "\r\n"
@@ -61,6 +43,6 @@ static void write_section(struct host_info *info, int crashing)
 
 void report_start(void)
 {
-    minute = 0;
+    recent = (struct recent_lag){0};
     host.RegisterInfoFunc(host.context, write_section);
 }

@@ -224,7 +224,7 @@ static void expiry_section(struct report *report)
 {
     struct store *store = &report->engine->store;
     struct index_totals totals = outlook_totals(store);
-    const struct lag *lag = lateness_recent(store);
+    const struct lag *lag = recent_lag_at(&store->stats.lag, store->clock_us);
     uint64_t next = totals.next_deadline;
     put(report, "expiry_tracked_keys", totals.tracked_keys);
     put(report, "expiry_tracked_members", totals.tracked_members);

@@ -15,6 +15,13 @@ enum {
     OBSERVED_KEYS_A_STEP = 16, /* their values may be copied */
 };
 
+/* What fell due before the data was loaded is left out: it was not this server that was late. */
+static void note_lag(struct store *store, uint64_t deadline, size_t count)
+{
+    if (deadline >= store->loaded_at)
+        recent_lag_record(&store->stats.lag, store->clock_us, deadline, count);
+}
+
 size_t expiry_reap_members(struct key *key, uint64_t end, size_t most)
 {
     if (!key->db->store->observers)
@@ -33,7 +40,7 @@ static void reap(struct key *key)
     uint64_t own = timing_get(key->entry, OWN_WORD), first = timing_get(key->entry, MEMBERS_WORD);
     if (own >= store->now || (store->observers && first < own)) {
         size_t count = expiry_reap_members(key, min_u64(own, store->now), MEMBERS_ON_ACCESS);
-        lateness_note(store, first, count);
+        note_lag(store, first, count);
         if (own >= store->now || !key->entry || timing_get(key->entry, MEMBERS_WORD) < own)
             return;
     }
@@ -41,7 +48,7 @@ static void reap(struct key *key)
     record(key, KEY_EXPIRED);
     place_discard(key);
     store->stats.expired_keys++;
-    lateness_note(store, own, 1);
+    note_lag(store, own, 1);
 }
 
 static bool holds_dead(const struct key *key)
@@ -101,7 +108,7 @@ static bool expire_keys(struct db *db, uint64_t deadline)
     size_t count = db->store->observers
                        ? place_discard_due(db, deadline, OBSERVED_KEYS_A_STEP, observe_expired, db)
                        : place_discard_due(db, deadline, TABLE_BATCH, record_expired, db);
-    lateness_note(db->store, deadline, count);
+    note_lag(db->store, deadline, count);
     db->store->stats.expired_keys += count;
     db->store->stats.expired_keys_active += count;
     return count;
@@ -124,7 +131,7 @@ static void expire_members(struct db *db, uint64_t deadline)
         expired += members_expire(&key, deadline, MEMBERS_A_STEP / count);
     }
     db->store->stats.expired_members_active += expired;
-    lateness_note(db->store, deadline, expired);
+    note_lag(db->store, deadline, expired);
 }
 
 uint64_t expiry_next(const struct store *store)

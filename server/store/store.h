@@ -1,11 +1,11 @@
 /* All the data: the databases, and what they share. */
 #pragma once
 
+#include "common/lag.h"
 #include "ds/table.h"
 #include "store/changes.h"
 #include "store/deadline.h"
 #include "store/graveyard.h"
-#include "store/lateness.h"
 #include "store/position.h"
 #include "store/types.h"
 #include "store/usage.h"
@@ -48,7 +48,7 @@ struct store_stats {
     uint64_t expired_members, expired_members_active;
     uint64_t evicted_keys;
     uint64_t dead_finds; /* openings of a key that was dead, or held dead members */
-    struct lateness lateness;
+    struct recent_lag lag;
 };
 
 struct store {

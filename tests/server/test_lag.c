@@ -32,5 +32,19 @@ static void a_percentile_is_never_low_and_at_most_a_step_high(void **state)
     }
 }
 
-SUITE(lag, cmocka_unit_test(percentiles_go_by_rank),
+static void a_removal_is_recent_for_one_to_two_minutes(void **state)
+{
+    (void)state;
+    const uint64_t second = 1000000;
+    for (uint64_t then = 600 * second; then < 720 * second; then += 17 * second) {
+        struct recent_lag recent = {0};
+        recent_lag_record(&recent, then, then / 1000 - 3, 1);
+        assert_int_equal(lag_max(recent_lag_at(&recent, then)), 3000);
+        assert_int_equal(lag_max(recent_lag_at(&recent, then + 60 * second)), 3000);
+        assert_int_equal(lag_max(recent_lag_at(&recent, then + 120 * second)), 0);
+    }
+}
+
+SUITE(lag, cmocka_unit_test(a_removal_is_recent_for_one_to_two_minutes),
+      cmocka_unit_test(percentiles_go_by_rank),
       cmocka_unit_test(a_percentile_is_never_low_and_at_most_a_step_high))
