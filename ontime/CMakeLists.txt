@@ -1,5 +1,5 @@
 add_library(ontime MODULE alarm.c audit.c cycle.c events.c fields.c foresight.c host.c inbox.c
-  look.c module.c name.c nudge.c report.c reselect.c scan.c slots.c table.c tracker.c)
+  look.c module.c name.c nudge.c probe.c report.c reselect.c scan.c slots.c table.c tracker.c)
 target_link_libraries(ontime PRIVATE ebuckets_static ebuckets_common)
 
 math(EXPR version_number

@@ -48,8 +48,7 @@ static int on_key(struct host_context *context, int class, const char *event,
 {
     struct name name;
     name.bytes = host.StringPtrLen(key, &name.size);
-    int db =
-        host.is_valkey ? reselect_after_event(context, event, name) : host.GetSelectedDb(context);
+    int db = host.is_valkey ? reselect_after_event(context, name) : host.GetSelectedDb(context);
     if (phase == SYNCING)
         return HOST_OK;
     struct database *database = tracker_database(db);
@@ -129,9 +128,9 @@ static void on_config(struct host_context *context, struct host_event event, uin
             scan_start();
 }
 
-static void subscribe_to_commands(void)
+static void subscribe_to_commands(int classes)
 {
-    int classes = NOTIFY_GENERIC | NOTIFY_EXPIRED | NOTIFY_EVICTED;
+    classes |= NOTIFY_GENERIC | NOTIFY_EXPIRED | NOTIFY_EVICTED;
     if (host.HashFieldMinExpire)
         classes |= NOTIFY_HASH;
     if (host.ClusterCanAccessKeysInSlot)
@@ -145,17 +144,18 @@ void events_start(void)
     host_subscribe(EVENT_FLUSH, on_flush);
     host_subscribe(EVENT_SWAPDB, on_swap);
     host_subscribe(EVENT_LOADING, on_loading);
-    host.SubscribeToKeyspaceEvents(host.context, NOTIFY_LOADED, on_key);
-    /* Valkey must replay its log unheard: the fault in reselect.h cannot be repaired there. */
     if (host.is_valkey)
         host_subscribe(EVENT_CONFIG, on_config);
+    /* Such a host must replay its log unheard: its fault cannot be repaired there. */
+    if (reselect_is_needed())
+        host.SubscribeToKeyspaceEvents(host.context, NOTIFY_LOADED, on_key);
     else
-        subscribe_to_commands();
+        subscribe_to_commands(NOTIFY_LOADED);
 }
 
 void events_begin_serving(void)
 {
-    if (host.is_valkey)
-        subscribe_to_commands();
+    if (reselect_is_needed())
+        subscribe_to_commands(0);
     scan_start();
 }

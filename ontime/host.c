@@ -1,6 +1,6 @@
 #include "ontime/host.h"
 
-enum { API_VERSION = 1, VALKEY_9_1 = 0x0901 };
+enum { API_VERSION = 1 };
 
 /* A host switches these features off while any module has not declared that it copes. */
 enum { COPES_WITH_ASYNC_LOADING = 1 << 2, COPES_WITH_VALKEY_MIGRATION = 1 << 5 };
@@ -37,11 +37,6 @@ bool host_attach(struct host_context *loading)
     }
     void *call;
     host.is_valkey = resolve("ValkeyModule_GetServerVersion", &call) == HOST_OK;
-    /* Another version might move clients between databases in a way that reselect.c misses. */
-    if (host.is_valkey && host.GetServerVersion() >> 8 != VALKEY_9_1) {
-        host.Log(loading, "warning", "ontime supports no version of Valkey but 9.1");
-        return false;
-    }
     host.open_modes = host.GetOpenKeyModesAll ? host.GetOpenKeyModesAll() : 0;
     host.SetModuleAttribs(loading, "ontime", EBUCKETS_VERSION_NUMBER, API_VERSION);
     host.SetModuleOptions(loading, CLOSING_A_KEY_IS_NO_CHANGE | COPES_WITH_ASYNC_LOADING |

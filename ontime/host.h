@@ -60,6 +60,7 @@ struct host_event {
 };
 
 typedef void host_event_handler(struct host_context *, struct host_event, uint64_t step, void *);
+typedef int host_command(struct host_context *, struct host_string **words, int count);
 typedef int host_key_handler(struct host_context *, int class, const char *, struct host_string *);
 typedef void host_key_visitor(struct host_context *, struct host_string *, struct host_key *,
                               void *);
@@ -112,6 +113,13 @@ typedef void host_field_visitor(struct host_key *, struct host_string *, struct 
     X(void *, RegisterCommandFilter, struct host_context *, void (*)(struct host_filter *), int) \
     X(struct host_string *, CommandFilterArgGet, struct host_filter *, int) \
     X(int, CommandFilterArgsCount, struct host_filter *) \
+    X(int, CommandFilterArgReplace, struct host_filter *, int, struct host_string *) \
+    X(int, UnregisterCommandFilter, struct host_context *, void *) \
+    X(int, CreateCommand, struct host_context *, const char *, host_command *, const char *flags, \
+      int first_key, int last_key, int key_step) \
+    X(int, ReplyWithNull, struct host_context *) \
+    X(int, ReplyWithError, struct host_context *, const char *) \
+    X(int, NotifyKeyspaceEvent, struct host_context *, int, const char *, struct host_string *) \
     X(int, StringToLongLong, const struct host_string *, long long *) \
     X(const char *, GetCurrentCommandName, struct host_context *) \
     X(unsigned long long, GetClientId, struct host_context *) \

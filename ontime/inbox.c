@@ -6,11 +6,11 @@
 #include <stdalign.h>
 #include <string.h>
 
-enum { BATCH = 16, SMALLEST_QUEUE = 1024, LARGEST_KEPT_QUEUE = 16 * 1024 };
+enum { BATCH = 256, SMALLEST_QUEUE = 1024, LARGEST_KEPT_QUEUE = 32 * 1024 };
 
 struct note {
     struct database *database;
-    uint64_t deadline, hash;
+    uint64_t deadline;
     size_t size;
     char name[];
 };
@@ -18,7 +18,6 @@ struct note {
 struct queue {
     char *bytes;
     size_t used, capacity, count;
-    size_t last; /* where the newest note starts */
     bool needs_host;
 };
 
@@ -42,28 +41,19 @@ static struct note *note_at(const struct queue *queue, size_t offset)
     return (struct note *)(queue->bytes + offset);
 }
 
-/* Each note's cache misses are started here, one a note, to overlap with the host's own work. */
 static void append(struct queue *queue, struct database *database, struct name name,
                    uint64_t deadline)
 {
-    if (queue->count++) {
-        const struct note *previous = note_at(queue, queue->last);
-        table_prefetch_entry(&previous->database->table, previous->hash);
-    }
-    uint64_t hash = name_hash(name);
-    table_prefetch_slot(&database->table, hash);
-    if (deadline <= EB_MAX_EXPIRE)
-        ebPrefetchAdd(database->deadlines, deadline);
-
+    size_t start = queue->used;
+    queue->count++;
     queue->needs_host |= deadline == INBOX_LOOK_LATER;
-    queue->last = queue->used;
     queue->used += note_bytes(name.size);
     if (queue->used > queue->capacity) {
         queue->capacity = queue->used + queue->used / 2 + SMALLEST_QUEUE;
         queue->bytes = host_resize(queue->bytes, queue->capacity);
     }
-    struct note *note = note_at(queue, queue->last);
-    *note = (struct note){database, deadline, hash, name.size};
+    struct note *note = note_at(queue, start);
+    *note = (struct note){database, deadline, name.size};
     memcpy(note->name, name.bytes, name.size);
 }
 
@@ -94,11 +84,11 @@ void inbox_resume(void)
     release(&postponed);
 }
 
-static void apply(const struct note *note)
+static void apply(const struct note *note, uint64_t hash)
 {
     struct database *database = note->database;
     struct name name = name_in(note);
-    struct entry *entry = table_find(&database->table, name, note->hash);
+    struct entry *entry = table_find(&database->table, name, hash);
     uint64_t deadline = note->deadline;
     if (deadline == INBOX_LOOK_LATER) {
         deadline = look_up(database, name);
@@ -108,17 +98,42 @@ static void apply(const struct note *note)
         deadline = EB_NONE;
     }
     deadlines_set += deadline != EB_NONE;
-    database_set(database, entry, name, note->hash, deadline);
+    database_set(database, entry, name, hash, deadline);
+}
+
+/* Each loop starts one cache miss for every note. They are kept this short so that the processor
+ * walks several page tables at once: a lone prefetch waits for its own walk. */
+static void apply_group(struct database *database, const struct note *const *notes, size_t count)
+{
+    uint64_t hashes[TABLE_GROUP];
+    struct entry *likely[TABLE_GROUP];
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = name_hash(name_in(notes[i]));
+    table_prefetch(&database->table, hashes, count, likely);
+    for (size_t i = 0; i < count; i++)
+        if (likely[i])
+            ebPrefetch(database->deadlines, likely[i]);
+    for (size_t i = 0; i < count; i++)
+        if (notes[i]->deadline <= EB_MAX_EXPIRE)
+            ebPrefetchAdd(database->deadlines, notes[i]->deadline);
+    for (size_t i = 0; i < count; i++)
+        apply(notes[i], hashes[i]);
+    database_reschedule(database);
+    tracker_free_some(); /* a shard for a group, so that writers cannot outrun what they flush */
 }
 
 static void apply_all(const struct queue *queue)
 {
     for (size_t at = 0; at < queue->used;) {
-        const struct note *note = note_at(queue, at);
-        apply(note);
-        at += note_bytes(note->size);
-        if (at == queue->used || note_at(queue, at)->database != note->database)
-            database_reschedule(note->database);
+        struct database *database = note_at(queue, at)->database;
+        const struct note *notes[TABLE_GROUP];
+        size_t count = 0;
+        while (count < TABLE_GROUP && at < queue->used &&
+               note_at(queue, at)->database == database) {
+            notes[count] = note_at(queue, at);
+            at += note_bytes(notes[count++]->size);
+        }
+        apply_group(database, notes, count);
     }
 }
 

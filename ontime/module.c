@@ -15,11 +15,18 @@ EXPORTED int RedisModule_OnLoad(struct host_context *context, struct host_string
                                 int count);
 EXPORTED int RedisModule_OnUnload(struct host_context *context);
 
-static bool can_start(int argument_count)
+static bool can_start(struct host_context *loading, int argument_count)
 {
-    if (argument_count)
+    if (argument_count) {
         host.Log(host.context, "warning", "ontime takes no arguments");
-    return !argument_count && alarm_start();
+        return false;
+    }
+    if (!alarm_start())
+        return false;
+    if (reselect_start(loading))
+        return true;
+    alarm_stop();
+    return false;
 }
 
 int RedisModule_OnLoad(struct host_context *context, struct host_string **arguments, int count)
@@ -27,13 +34,11 @@ int RedisModule_OnLoad(struct host_context *context, struct host_string **argume
     (void)arguments;
     if (!host_attach(context))
         return HOST_ERROR;
-    if (!can_start(count)) {
+    if (!can_start(context, count)) {
         host_detach();
         return HOST_ERROR;
     }
     tracker_start();
-    if (host.is_valkey)
-        reselect_start();
     foresight_start();
     slots_start();
     events_start();
@@ -50,8 +55,7 @@ int RedisModule_OnUnload(struct host_context *context)
     scan_stop();
     inbox_stop();
     tracker_stop();
-    if (host.is_valkey)
-        reselect_stop();
+    reselect_stop();
     host_detach();
     return HOST_OK;
 }

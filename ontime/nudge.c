@@ -54,10 +54,10 @@ size_t nudge_some(uint64_t passed)
     uint64_t due = ebNextExpire(database->deadlines), hashes[BATCH];
     eItem entries[BATCH];
     size_t count = ebPopDue(database->deadlines, due, entries, BATCH), removed = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < count; i++)
         hashes[i] = name_hash(entry_name(entries[i]));
-        table_prefetch_slot(&database->table, hashes[i]);
-    }
+    struct entry *likely[BATCH];
+    table_prefetch(&database->table, hashes, count, likely);
     host.SelectDb(host.context, database->id);
     for (size_t i = 0; i < count; i++) {
         struct name name = entry_name(entries[i]);

@@ -1,10 +1,13 @@
 #include "ontime/reselect.h"
 
-#include <assert.h>
+#include "ontime/probe.h"
+
 #include <string.h>
 #include <strings.h>
 
-enum { CLIENT_DISCONNECTED = 1, UNKNOWN = -1 };
+enum { CLIENT_DISCONNECTED = 1, UNKNOWN = -1, VALKEY_9_1 = 0x0901 };
+
+static bool needed;
 
 /* The database that a connection was in when it last sent a command that strays. It is kept for
  * each, because a paused command runs long after it was filtered. */
@@ -15,8 +18,6 @@ static struct {
     uint64_t id;
     int home;
 } inner;
-
-static int moved_from;
 
 /* Whether a command can cause events in a database that its client has not selected. */
 static bool strays(const char *command)
@@ -31,18 +32,34 @@ static bool strays(const char *command)
     return false;
 }
 
-/* No call gives a filter the database of a script's client. In Valkey 9.1 a filter holds its client
- * at the same offset as a context, and GetSelectedDb reads nothing else. */
+/* No call gives a filter the database of a script's client. But a filter holds its client at the
+ * same offset as a context, as the probe has checked, and GetSelectedDb reads nothing else. */
 static int selected_in(struct host_filter *filter)
 {
-    static_assert(sizeof(void *) == 8, "the offsets agree only with 64-bit pointers");
     return host.GetSelectedDb((struct host_context *)filter);
+}
+
+static bool word_is(struct host_filter *filter, int position, const char *word)
+{
+    return position < host.CommandFilterArgsCount(filter) &&
+           !strcasecmp(host.StringPtrLen(host.CommandFilterArgGet(filter, position), NULL), word);
+}
+
+/* A replayed log is not filtered, so nothing tells where a COPY in it came from. A filter cannot
+ * reply, but the host's error quotes a subcommand that it does not know. */
+static void refuse_replay(struct host_filter *filter)
+{
+    static const char why[] = "LOADAOF (ontime refuses it, as this Valkey would replay writes "
+                              "into the wrong database; restart instead)";
+    if (word_is(filter, 0, "debug") && word_is(filter, 1, "loadaof"))
+        host.CommandFilterArgReplace(filter, 1, host.CreateString(NULL, why, sizeof why - 1));
 }
 
 static void remember_home(struct host_filter *filter)
 {
     if (!strays(host.StringPtrLen(host.CommandFilterArgGet(filter, 0), NULL)))
         return;
+    refuse_replay(filter);
     uint64_t id = host.CommandFilterGetClientId(filter);
     if (host.GetClientInfoById(NULL, id) == HOST_OK) {
         host.DictReplaceC(homes, &id, sizeof id, (void *)(intptr_t)selected_in(filter));
@@ -87,35 +104,57 @@ static int really_selected(struct host_context *context, struct name name)
     return db;
 }
 
-int reselect_after_event(struct host_context *context, const char *event, struct name key)
+int reselect_after_event(struct host_context *context, struct name key)
 {
     const char *command = host.GetCurrentCommandName(context);
     if (!command || !strays(command))
         return host.GetSelectedDb(context);
     int db = really_selected(context, key);
-    if (!strcmp(event, "move_from"))
-        moved_from = db;
-    int home = !strcmp(event, "move_to") ? moved_from : home_of(context);
+    int home = needed ? home_of(context) : UNKNOWN;
     if (home != UNKNOWN)
         host.SelectDb(context, home);
-    else if (!strcmp(event, "copy_to")) /* a replayed log is not filtered */
-        host.Log(context, "warning",
-                 "DEBUG LOADAOF replayed a COPY. If it was from another database, Valkey runs "
-                 "what follows in database %d: restart to load the log correctly",
-                 db);
     return db;
 }
 
-void reselect_start(void)
+/* Returns NULL if there is none. */
+static const char *obstacle(struct probe probe)
 {
+    /* Only 9.1 is known to keep a transaction's database apart. */
+    if (host.GetServerVersion() >> 8 != VALKEY_9_1 || !probe.filter_is_a_context)
+        return "ontime cannot repair that in this version: use Valkey 9.1.0, or one database";
+    /* A paused COPY is past the filter. */
+    if (host.AvoidReplicaTraffic())
+        return "ontime cannot repair that for clients that are paused now: load it after the pause";
+    return NULL;
+}
+
+bool reselect_start(struct host_context *loading)
+{
+    struct probe probe = probe_host(loading);
+    needed = probe.moves_clients;
+    if (!needed)
+        return true;
+    const char *why = obstacle(probe);
+    if (why) {
+        host.Log(host.context, "warning",
+                 "This Valkey leaves clients in the wrong database after MOVE and COPY. %s", why);
+        return false;
+    }
     homes = host.CreateDict(NULL);
     inner.id = 0;
     inner.home = UNKNOWN;
     host.RegisterCommandFilter(host.context, remember_home, 0);
     host_subscribe(EVENT_CLIENT, forget_home);
+    return true;
+}
+
+bool reselect_is_needed(void)
+{
+    return needed;
 }
 
 void reselect_stop(void)
 {
-    host.FreeDict(NULL, homes);
+    if (needed)
+        host.FreeDict(NULL, homes);
 }

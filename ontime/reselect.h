@@ -6,8 +6,10 @@
 #include "ontime/host.h"
 #include "ontime/name.h"
 
-void reselect_start(void);
+/* Returns false, and logs why, if the host has the fault and it cannot be repaired. */
+bool reselect_start(struct host_context *loading);
+bool reselect_is_needed(void);
 void reselect_stop(void);
 
 /* Puts the client back in its own database, and returns the one that the event is about. */
-int reselect_after_event(struct host_context *context, const char *event, struct name key);
+int reselect_after_event(struct host_context *context, struct name key);

@@ -60,10 +60,10 @@ static uint32_t seek(const struct shard *shard, uint32_t at, uint64_t hash)
     return at;
 }
 
-/* At most two thirds full, and rounded up to one of the allocator's four sizes a doubling. */
+/* At most half full, and rounded up to one of the allocator's four sizes a doubling. */
 static struct shard shard_create(uint32_t room)
 {
-    uint32_t wanted = room + room / 2 + 4;
+    uint32_t wanted = 2 * room + 4;
     uint32_t step = 1U << (29 - __builtin_clz(wanted));
     uint32_t capacity = (wanted + step - 1) / step * step;
     size_t size = capacity * sizeof(uint64_t);
@@ -79,17 +79,22 @@ static void shard_put(struct shard *shard, uint64_t slot)
     shard->count++;
 }
 
+/* Moves the taken slots to the front, which spoils the shard. It has no branch, as which slots are
+ * free cannot be predicted. */
+static void shard_pack(struct shard shard)
+{
+    for (uint32_t at = 0, count = 0; at < shard.capacity; at++) {
+        uint64_t slot = shard.slots[at];
+        shard.slots[count] = slot;
+        count += slot != 0;
+    }
+}
+
 /* Moves every slot of `from` into `to`, and frees `from`. */
 static void shard_pour(struct shard *to, struct shard from)
 {
-    /* Packed first, without a branch, as which slots are free cannot be predicted. */
-    uint32_t count = 0;
-    for (uint32_t at = 0; at < from.capacity; at++) {
-        uint64_t slot = from.slots[at];
-        from.slots[count] = slot;
-        count += slot != 0;
-    }
-    for (uint32_t at = 0; at < count; at++)
+    shard_pack(from);
+    for (uint32_t at = 0; at < from.count; at++)
         shard_put(to, from.slots[at]);
     host_free(from.slots);
 }
@@ -103,7 +108,7 @@ static void shard_resize(struct shard *shard, uint32_t room)
 
 static void shard_add(struct shard *shard, uint64_t slot)
 {
-    if ((shard->count + 1) * 6 > shard->capacity * 5)
+    if ((shard->count + 1) * 4 > shard->capacity * 3)
         shard_resize(shard, shard->count + 1);
     shard_put(shard, slot);
 }
@@ -120,13 +125,6 @@ static void shard_vacate(struct shard *shard, uint32_t gap)
     }
     shard->slots[gap] = 0;
     shard->count--;
-}
-
-static void shard_prefetch_entries(const struct shard *shard)
-{
-    for (uint32_t at = 0; at < shard->capacity; at++)
-        if (shard->slots[at])
-            __builtin_prefetch(entry_in(shard->slots[at]));
 }
 
 static size_t top_bit(size_t number)
@@ -152,14 +150,14 @@ static void split(struct table *table)
 {
     size_t high = table->shard_count, low = high - top_bit(high);
     struct shard old = table->shards[low];
-    shard_prefetch_entries(&old);
+    shard_pack(old);
+    for (uint32_t at = 0; at < old.count; at++)
+        __builtin_prefetch(entry_in(old.slots[at]));
     set_shard_count(table, high + 1);
     table->shards[low] = shard_create(old.count / 2);
     table->shards[high] = shard_create(old.count / 2);
-    for (uint32_t at = 0; at < old.capacity; at++)
-        if (old.slots[at])
-            shard_add(shard_of(table, name_hash(entry_name(entry_in(old.slots[at])))),
-                      old.slots[at]);
+    for (uint32_t at = 0; at < old.count; at++)
+        shard_add(shard_of(table, name_hash(entry_name(entry_in(old.slots[at])))), old.slots[at]);
     host_free(old.slots);
 }
 
@@ -208,26 +206,33 @@ void table_remove(struct table *table, struct entry *entry, uint64_t hash)
         at = after(shard, at);
     shard_vacate(shard, at);
     host_free(entry);
-    if (shard->count * 4 + 8 < shard->capacity)
+    if (shard->count * 5 + 8 < shard->capacity)
         shard_resize(shard, shard->count);
     if (--table->count < (table->shard_count - 1) * MERGE_BELOW)
         merge(table);
 }
 
-void table_prefetch_slot(const struct table *table, uint64_t hash)
+void table_prefetch(const struct table *table, const uint64_t *hashes, size_t count,
+                    struct entry **likely)
 {
-    if (!table->count)
+    if (!table->count) {
+        memset(likely, 0, count * sizeof(struct entry *));
         return;
-    const struct shard *shard = shard_of(table, hash);
-    __builtin_prefetch(&shard->slots[home_of(shard, hash)]);
-}
-
-void table_prefetch_entry(const struct table *table, uint64_t hash)
-{
-    if (!table->count)
-        return;
-    const struct shard *shard = shard_of(table, hash);
-    __builtin_prefetch(entry_in(shard->slots[seek(shard, home_of(shard, hash), hash)]));
+    }
+    const struct shard *shards[TABLE_GROUP];
+    const uint64_t *homes[TABLE_GROUP];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(shards[i] = shard_of(table, hashes[i]));
+    for (size_t i = 0; i < count; i++)
+        homes[i] = &shards[i]->slots[home_of(shards[i], hashes[i])];
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(homes[i]);
+    for (size_t i = 0; i < count; i++) {
+        const struct shard *shard = shards[i];
+        likely[i] = entry_in(shard->slots[seek(shard, home_of(shard, hashes[i]), hashes[i])]);
+    }
+    for (size_t i = 0; i < count; i++)
+        __builtin_prefetch(likely[i] ? (const void *)likely[i] : homes[i]);
 }
 
 size_t table_visit_some(const struct table *table, size_t *place,
@@ -238,7 +243,9 @@ size_t table_visit_some(const struct table *table, size_t *place,
     /* Downwards, as that is the way in which merges move entries. */
     *place = (*place && *place < table->shard_count ? *place : table->shard_count) - 1;
     const struct shard *shard = &table->shards[*place];
-    shard_prefetch_entries(shard);
+    for (uint32_t at = 0; at < shard->capacity; at++)
+        if (shard->slots[at])
+            __builtin_prefetch(entry_in(shard->slots[at]));
     for (uint32_t at = 0; at < shard->capacity; at++)
         if (shard->slots[at])
             visit(entry_in(shard->slots[at]), argument);
@@ -252,8 +259,9 @@ bool table_destroy_some(struct table *table)
         for (uint32_t at = 0; at < shard->capacity; at++)
             host_free(entry_in(shard->slots[at]));
         host_free(shard->slots);
-        return false;
     }
+    if (table->shard_count)
+        return false;
     host_free(table->shards);
     *table = (struct table){0};
     return true;

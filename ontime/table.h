@@ -3,7 +3,8 @@
  * The low bits of the hash pick a shard of a few hundred entries. Shards split and merge one at a
  * time (linear hashing), so no step is long. A shard is an array with linear probing. Its slots
  * hold an address and the hash's top 16 bits, which also give the slot's home: a shard is resized
- * without reading its entries. All zeros is an empty table. */
+ * without reading its entries. All zeros is an empty table.
+ */
 #pragma once
 
 #include "ontime/name.h"
@@ -31,9 +32,12 @@ struct entry *table_add(struct table *table, struct name name, uint64_t hash);
 /* Frees the entry, which must not be scheduled. */
 void table_remove(struct table *table, struct entry *entry, uint64_t hash);
 
-/* The two cache misses of a find, to be started in this order and well ahead of it. */
-void table_prefetch_slot(const struct table *table, uint64_t hash);
-void table_prefetch_entry(const struct table *table, uint64_t hash);
+enum { TABLE_GROUP = 64 };
+
+/* Starts the cache misses of up to TABLE_GROUP finds. Gives each the entry that it will probably
+ * return, or NULL. */
+void table_prefetch(const struct table *table, const uint64_t *hashes, size_t count,
+                    struct entry **likely);
 
 /* Passes each entry of one shard to `visit`, which must not change the table. `*place` starts
  * anywhere, and goes round the shards. Returns how many it passed. */

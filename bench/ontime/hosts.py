@@ -12,10 +12,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from client import BenchError, info_counter
-from costs import Command
 from figures import Figure, Workload
 from loads import KEYS
 from main import ROOT, at_least, build, find_program, measure, run_to_status, select_workloads
+from overhead import added_cpu
 from process import Rig, Sizes, start_server
 from report import ABSENT, FAILED, Row, format_value, print_cells
 
@@ -25,10 +25,10 @@ NAMES = [
     "lag-keys-loaded",
     "lag-fields",
     "set-ex",
-    "set-ex-fresh",
     "get",
     "used-memory",
     "burst-keys",
+    "burst-keys-hz",
 ]
 
 
@@ -48,12 +48,21 @@ class UsedMemory:
             return [(full - empty) / rig.sizes.entries]
 
 
-SET_EX = "SET {key} {value} EX {seconds}"
-OWN: list[Workload] = [
-    Command("set-ex", KEYS, SET_EX, "+OK", note="overwriting"),
-    Command("set-ex-fresh", None, SET_EX, "+OK", note="fresh keys", once=True),
-    UsedMemory(),
-]
+@dataclass(frozen=True)
+class BurstAtHighHz:
+    """The host's own cycle may take a quarter of 1/hz seconds at a time."""
+
+    name: str = "burst-keys-hz"
+
+    def figures(self) -> list[Figure]:
+        return [Figure("… the same with `hz 100`")]
+
+    def measure(self, rig: Rig) -> list[float]:
+        (burst,) = select_workloads(["burst-keys"])
+        return burst.measure(replace(rig, flags=(*rig.flags, "--hz", "100")))[-1:]
+
+
+OWN: list[Workload] = [UsedMemory(), BurstAtHighHz()]
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -73,13 +82,23 @@ def cell(row: Row, host: str) -> str:
     return f"{text} ({after / before - 1:+.0%})" if "CPU" in row.figure.label else text
 
 
+def print_overhead(rigs: dict[str, Rig], hosts: list[str], folder: Path) -> None:
+    floor = ("--loadmodule", f"{folder}/bench/ontime/ontime-floor.so")
+    columns = []
+    for host in hosts:
+        floors = [replace(rigs[host], flags=flags) for flags in (floor, (*floor, "learn"))]
+        columns.append(added_cpu([rigs[host], rigs[f"{host}+ontime"], *floors]))
+    for kind in columns[0]:
+        labels = [f"`SET EX`, {kind}: CPU ns without", "… with ontime"]
+        labels += ["… with a module that only hears of it", "… and learns the deadline"]
+        for index, label in enumerate(labels):
+            print_cells([label, *(column[kind][index] for column in columns)])
+
+
 def compare() -> bool:
     """Prints the table. Returns whether every workload ran."""
     arguments = parse_arguments()
     own = {workload.name: workload for workload in OWN}
-    workloads = [
-        own.get(name) or select_workloads([name])[0] for name in arguments.workload or NAMES
-    ]
     hosts = arguments.only or list(HOSTS)
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:
@@ -101,7 +120,11 @@ def compare() -> bool:
     print_cells(["Without → with ontime", *(HOSTS[host] for host in hosts)])
     print_cells(["---", *["---:"] * len(hosts)])
     all_ran = True
-    for workload in workloads:
+    for name in arguments.workload or NAMES:
+        if name == "set-ex":
+            print_overhead(rigs, hosts, folder)
+            continue
+        workload = own.get(name) or select_workloads([name])[0]
         for row in measure(workload, rigs, arguments.repeat):
             print_cells([row.figure.label, *(cell(row, host) for host in hosts)])
             all_ran &= FAILED not in row.values.values()

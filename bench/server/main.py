@@ -149,7 +149,7 @@ def build(folder: Path, with_server: bool, with_module: bool = False) -> None:
     targets = ["ebuckets-load", "ebuckets-server"] if with_server else ["ebuckets-load"]
     if with_module:
         options.append("-DEBUCKETS_ONTIME=ON")
-        targets.append("ontime")
+        targets += ["ontime", "ontime-floor"]
     jobs = str(len(os.sched_getaffinity(0)))
     for step in (
         ["-S", str(ROOT), "-B", str(folder), *options],

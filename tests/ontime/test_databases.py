@@ -67,10 +67,35 @@ def test_a_dead_key_in_the_destination_moves_nobody(node):
 
 
 @on("valkey")
-def test_a_copy_in_a_log_that_debug_replays_is_warned_of(launch):
+def test_debug_loadaof_is_refused_as_it_would_misplace_writes(launch):
     node = launch("--appendonly", "yes")
-    node.run("SET a v", "MOVE a 1", "SET b v", "DEBUG LOADAOF")
-    assert node.sizes() == {0: 1, 1: 1}
-    assert "replayed a COPY" not in node.server.log.read_text()
-    node.run("COPY b c DB 1", "DEBUG LOADAOF")
-    assert "replayed a COPY" in node.server.log.read_text()
+    node.run("SET a v", "COPY a a DB 1", "SET b v")
+    (reply,) = node.pipeline(["debug LoadAof"])
+    assert reply.kind == "-"
+    assert "wrong database; restart instead" in str(reply)
+    assert node.sizes() == {0: 2, 1: 1}
+
+
+@on("valkey")
+def test_a_host_that_cannot_stray_gets_no_workaround(launch):
+    node = launch("--appendonly", "yes", "--databases", 1)
+    node.run("SET a v PX 200", "COPY a b", "DEBUG LOADAOF")
+    node.await_sizes({})
+
+
+@on("valkey")
+def test_it_does_not_load_while_a_copy_may_be_paused(launch, module):
+    node = launch(with_module=False)
+    load = ["MODULE", "LOAD", module]
+    replies = node.pipeline(["CLIENT PAUSE 100000 WRITE", load, "CLIENT UNPAUSE", load])
+    assert [reply.kind for reply in replies] == ["+", "-", "+", "+"]
+    assert "load it after the pause" in node.server.log.read_text()
+
+
+@on("valkey")
+def test_the_probe_moves_no_real_client(launch, module):
+    node = launch(with_module=False)
+    node.run("SELECT 3", ["MODULE", "LOAD", module])
+    assert node.pipeline(["ONTIME.PROBE"])[0].kind == "-"
+    node.run("SET a v", "MOVE a 1", "SET b v")
+    assert node.sizes() == {1: 1, 3: 1}

@@ -89,12 +89,21 @@ def test_memory_follows_the_keys_that_have_a_ttl(node, command):
     count = 30_000
     node.fill(count)
     assert node.figure("tracked_keys") == count
-    assert 30 * count < node.figure("index_bytes") < 56 * count
+    assert 30 * count < node.figure("index_bytes") < 60 * count
     each = f"for i = 1, {count} do local k = 'key' .. i; redis.call({command}) end"
     node.call(["EVAL", f"redis.call({command})" if "FLUSH" in command else each, 0])
     wait_until(lambda: node.figure("index_bytes") < EMPTY_INDEX_BYTES)
     node.await_figure("next_deadline_ms", 0)
     assert node.figure("tracked_keys") == 0
+
+
+@pytest.mark.parametrize(("rounds", "keys"), [(20, 5000), (20_000, 1)])
+def test_writers_cannot_outrun_the_freeing_of_what_they_flush(node, rounds, keys):
+    """It all happens in one turn of the loop, which leaves no time for background work."""
+    fill = f"for i = 1, {keys} do redis.call('SET', i, i, 'EX', 1000) end"
+    script = f"for _ = 1, {rounds} do {fill} redis.call('FLUSHDB') end"
+    _, info = node.atomically(["EVAL", script, 0], "INFO ontime")
+    assert int(info.split(b"index_bytes:")[1]) < 120 * keys + EMPTY_INDEX_BYTES
 
 
 def test_one_overwritten_key_among_many_is_forgotten(node):

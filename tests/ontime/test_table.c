@@ -33,8 +33,9 @@ static void set_presence(struct table *table, unsigned number, bool wanted)
 {
     struct name name = name_of(number);
     uint64_t hash = name_hash(name);
-    table_prefetch_slot(table, hash);
-    table_prefetch_entry(table, hash);
+    struct entry *likely;
+    table_prefetch(table, &hash, 1, &likely);
+    assert_true(likely || !model[number]);
     assert_ptr_equal(table_find(table, name, hash), model[number]);
     if (wanted && !model[number]) {
         model[number] = table_add(table, name, hash);
