@@ -176,6 +176,8 @@ struct client *client_next_pending(struct engine *engine)
 
 NOINLINE void client_close(struct client *client, enum client_state how)
 {
+    if (how == CLIENT_DROPPED && client->state != CLIENT_DROPPED)
+        limits_write_off(client);
     if (how > client->state)
         client->state = how;
     client->stopped = true;

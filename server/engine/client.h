@@ -44,8 +44,9 @@ struct client {
     struct db *db;
     struct writer output;
     struct loans loans;
-    size_t lent_before; /* of their bytes, before the running request */
-    size_t in_flight;   /* output that the host has taken and not yet sent */
+    size_t lent_before;      /* of their bytes, before the running request */
+    size_t in_flight;        /* output that the host has taken and not yet sent */
+    size_t in_flight_memory; /* the host's blocks for that, which go only when all sent */
 
     struct buffer input;
     size_t consumed; /* of the input, by requests that have run */

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { TOTAL_MIN = 128 * 1024, AUTO_DIVISOR = 4 };
+enum { TOTAL_MIN = 128 * 1024, AUTO_DIVISOR = 4, LAGGARD_DIVISOR = 4, LAGGARD_MIN = 32 << 20 };
 #define AUTO_TOTAL_MAX ((uint64_t)4 << 30)
 
 static size_t total_max_of(struct engine *engine)
@@ -86,12 +86,31 @@ static void count(struct client *client)
         evict_largest(client->engine);
 }
 
+static bool is_laggard(const struct client *client)
+{
+    uint64_t share = (uint64_t)client->engine->settings.maxmemory / LAGGARD_DIVISOR;
+    return client->state == CLIENT_OPEN && !client->no_evict &&
+           client_unsent(client) > max_u64(share, LAGGARD_MIN);
+}
+
+bool limits_drop_laggard(struct engine *engine)
+{
+    struct client *client = engine->limits.laggard;
+    if (!client || !is_laggard(client))
+        return false;
+    limits_drop(client, "maxmemory is reached, and its unread messages take much of it",
+                &engine->stats.evicted_clients);
+    return true;
+}
+
 static NOINLINE void check_output(struct client *client, enum client_class class)
 {
     struct engine *engine = client->engine;
     const struct output_limit *limit =
         &engine->settings.output_limits[client_is_replica(client) ? CLASS_REPLICA : class];
     int64_t unsent = (int64_t)(client_unsent(client) + replica_debt(client));
+    if (class == CLASS_PUBSUB && is_laggard(client))
+        engine->limits.laggard = client;
     if (!limit->soft || unsent <= limit->soft)
         client->behind_since_us = 0;
     else if (!client->behind_since_us)
@@ -121,11 +140,21 @@ void limits_review_listener(struct client *client)
     count(client);
 }
 
+void limits_write_off(struct client *client)
+{
+    client->engine->limits.written_off += client->in_flight_memory;
+}
+
 void limits_forget(struct client *client)
 {
+    struct limits *limits = &client->engine->limits;
     set_buffered(client, 0);
-    if (client->engine->limits.last_pushed == client)
-        client->engine->limits.last_pushed = NULL;
+    if (client->state == CLIENT_DROPPED)
+        limits->written_off -= client->in_flight_memory;
+    if (limits->last_pushed == client)
+        limits->last_pushed = NULL;
+    if (limits->laggard == client)
+        limits->laggard = NULL;
 }
 
 void limits_configure(struct engine *engine)

@@ -12,6 +12,8 @@ struct limits {
     size_t buffered, total_max; /* replication's clients are in neither */
     size_t reply_max;
     struct client *last_pushed; /* its latest message may not be counted yet */
+    struct client *laggard;     /* the listener last seen far behind */
+    size_t written_off;         /* output of dropped clients, which the host is about to free */
 };
 
 extern const struct setting_kind setting_output_limits; /* struct output_limit[CLIENT_CLASSES] */
@@ -29,4 +31,8 @@ void limits_review_listener(struct client *client);
 void limits_refuse_reply(struct client *client, size_t reply_start);
 /* Logs `cause`, and adds one to `counter`. */
 void limits_drop(struct client *client, const char *cause, uint64_t *counter);
+/* For want of room under maxmemory. Returns false if no listener is far enough behind. */
+bool limits_drop_laggard(struct engine *engine);
+/* For a client that is being dropped, and then for any that is being freed. */
+void limits_write_off(struct client *client);
 void limits_forget(struct client *client);

@@ -40,7 +40,7 @@ static const struct policy {
 size_t memory_cap_uncounted(const struct engine *engine)
 {
     return engine->journal.unit.commands.buffer.capacity + engine->log.pending.buffer.capacity +
-           replication_memory(engine);
+           replication_memory(engine) + engine->limits.written_off;
 }
 
 static size_t counted_bytes(const struct engine *engine)
@@ -94,8 +94,9 @@ static enum reclaimed reclaim(struct engine *engine)
     struct store *store = &engine->store;
     if (!cap->exceeded_since_us)
         cap->exceeded_since_us = engine->now_us;
-    enum reclaimed reclaimed = graveyard_step(&store->graveyard) || expiry_step(store)
-                                   ? RECLAIMED_WASTE
+    bool had_waste =
+        graveyard_step(&store->graveyard) || expiry_step(store) || limits_drop_laggard(engine);
+    enum reclaimed reclaimed = had_waste                              ? RECLAIMED_WASTE
                                : eviction_step(&cap->eviction, store) ? RECLAIMED_LIVE
                                                                       : RECLAIMED_NOTHING;
     commit(engine);

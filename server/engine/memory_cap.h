@@ -1,5 +1,6 @@
 /* maxmemory. Before each request, room is made: what waits to be freed goes first, then what is
- * dead, then what the policy evicts. If none of that is left, commands that may grow are refused.
+ * dead, then a listener that is far behind, then what the policy evicts. If none of that is left,
+ * commands that may grow are refused.
  *
  * An excess that one slice cannot clear is left to the background. Until it is gone, a write only
  * makes up for what has been added since, so memory keeps falling and nobody waits for the whole.

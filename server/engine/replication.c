@@ -118,6 +118,7 @@ void replication_promote(struct engine *engine)
     /* At once, as the rest of a transaction may write. Dispatch then decides again. */
     engine->store.hides_dead = false;
     engine->store.loaded_at = engine->store.clock;
+    memory_cap_configure(engine);
     engine_log(engine, LOG_NOTICE, "Now a primary");
 }
 
@@ -160,7 +161,8 @@ size_t replication_memory(const struct engine *engine)
     const struct replication *replication = &engine->replication;
     size_t bytes = backlog_memory(&replication->backlog) + replication->fresh.buffer.capacity;
     EACH_REPLICA (replica, engine)
-        bytes += replica->client->output.buffer.capacity + replica->client->in_flight;
+        if (replica->client->state != CLIENT_DROPPED)
+            bytes += replica->client->output.buffer.capacity + replica->client->in_flight_memory;
     return bytes;
 }
 

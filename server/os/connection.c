@@ -232,14 +232,14 @@ static void send_output(struct connection *connection)
         buffer_clear(output);
     } else if (is_simple || fresh >= PIECE_BYTES || (!connection->is_full && in_flight < slice)) {
         outbox_take(&connection->outbox, client);
-        outbox_discard(&connection->outbox, sent);
+        client->in_flight_memory -= outbox_discard(&connection->outbox, sent);
         in_flight += fresh - sent;
     }
     if (in_flight && !connection->is_full) {
         struct iovec vectors[WRITE_VECTORS];
         size_t queued = transmit(connection, vectors,
                                  outbox_peek(&connection->outbox, vectors, WRITE_VECTORS, slice));
-        outbox_discard(&connection->outbox, queued);
+        client->in_flight_memory -= outbox_discard(&connection->outbox, queued);
         in_flight -= queued;
         sent += queued;
     }

@@ -6,13 +6,15 @@ struct piece {
     STAILQ_ENTRY(piece) link;
     struct bytes text;
     struct share *share;
+    size_t memory; /* of the output buffer whose last piece it is */
 };
 
-static void add(struct outbox *outbox, struct bytes text, struct share *share)
+static struct piece *add(struct outbox *outbox, struct bytes text, struct share *share)
 {
     struct piece *piece = mem_alloc(sizeof *piece);
     *piece = (struct piece){.text = text, .share = share};
     STAILQ_INSERT_TAIL(outbox, piece, link);
+    return piece;
 }
 
 void outbox_take(struct outbox *outbox, struct client *client)
@@ -26,7 +28,8 @@ void outbox_take(struct outbox *outbox, struct client *client)
             share_hold(share));
         add(outbox, loans[i].text, loans[i].share);
     }
-    add(outbox, bytes_from(written, start), share);
+    add(outbox, bytes_from(written, start), share)->memory = client->output.buffer.capacity;
+    client->in_flight_memory += client->output.buffer.capacity;
     client->output.buffer = (struct buffer){0};
     client->loans.bytes = 0;
     buffer_clear(&client->loans.list);
@@ -43,16 +46,19 @@ size_t outbox_peek(const struct outbox *outbox, struct iovec *vectors, size_t co
     return filled;
 }
 
-void outbox_discard(struct outbox *outbox, size_t size)
+size_t outbox_discard(struct outbox *outbox, size_t size)
 {
+    size_t freed = 0;
     for (struct piece *piece; (piece = STAILQ_FIRST(outbox));) {
         if (size < piece->text.len) {
             piece->text = bytes_from(piece->text, size);
-            return;
+            break;
         }
         size -= piece->text.len;
+        freed += piece->memory;
         STAILQ_REMOVE_HEAD(outbox, link);
         share_release(piece->share);
         mem_free(piece);
     }
+    return freed;
 }

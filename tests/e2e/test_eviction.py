@@ -5,6 +5,7 @@ import signal
 import pytest
 import redis
 
+from tests.e2e.helpers import subscribe
 from tests.support.replication import catch_up, follow
 from tests.support.server import wait_until
 
@@ -27,7 +28,7 @@ def test_a_cache_stays_just_under_its_cap_and_announces_each_eviction(start):
     client.config_set("maxmemory", cap)
     fill(client, "k", 6000)
     info = client.info()
-    assert cap - 500_000 < info["used_memory"] < cap + 100_000
+    assert cap - 500_000 < info["used_memory"] - info["mem_not_counted_for_evict"] < cap + 100_000
     assert info["evicted_keys"] + info["db0"]["keys"] == 6000
     announced = {listener.read().plain()[2] for _ in range(info["evicted_keys"])}
     assert len(announced) == info["evicted_keys"]
@@ -77,21 +78,35 @@ def test_a_huge_value_that_waits_to_be_freed_costs_no_key(start, kind):
     assert client.dbsize() == 4000
 
 
-def test_what_a_stalled_replica_has_yet_to_read_costs_no_key(start):
+@pytest.mark.parametrize(("size", "times"), [(100, 300), (17_000, 1)])
+def test_what_a_stalled_replica_has_yet_to_read_costs_no_key(start, size, times):
     primary = start("--maxmemory-policy", "allkeys-random")
     replica, client = follow(start(), primary), primary.client()
     fill(client, "k", 1000)
-    info = client.info()
-    client.config_set("maxmemory", info["used_memory"] - info["mem_not_counted_for_evict"] + 2**21)
     replica.process.send_signal(signal.SIGSTOP)
     try:
-        for _ in range(300):
-            client.set("large", VALUE * 100)
+        for _ in range(times):
+            client.set("large", VALUE * size)
+        client.delete("large")
+        client.config_set("maxmemory", "3mb")
         assert client.info()["mem_not_counted_for_evict"] > 15_000_000
     finally:
         replica.process.send_signal(signal.SIGCONT)
     catch_up(primary, replica)
-    assert client.dbsize() == 1001
+    assert client.dbsize() == 1000
+
+
+@pytest.mark.parametrize("policy", ["allkeys-lru", "noeviction"])
+def test_a_stalled_subscriber_goes_before_any_key_but_only_for_want_of_room(start, policy):
+    server = start("--maxmemory-policy", policy, "--maxmemory", "100mb")
+    client = server.client()
+    fill(client, "k", 1000)
+    subscribe(server, "news")
+    heard = [client.publish("news", VALUE * 1000) for _ in range(120)]
+    assert all(heard[:50]) and not heard[-1]
+    assert client.set("k", "v") and client.dbsize() == 1001
+    assert "maxmemory is reached, and its unread messages" in server.log.read_text()
+    assert client.info()["mem_not_counted_for_evict"] < 5_000_000
 
 
 def test_a_replica_follows_evictions_and_makes_its_own_once_promoted(start):

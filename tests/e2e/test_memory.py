@@ -67,13 +67,13 @@ TIMED_MEMBERS = """redis.call('SADD', KEYS[1], ARGV[1])
     redis.call('ZPEXPIRE', KEYS[2], ARGV[3], 'MEMBERS', 1, ARGV[1])"""
 
 
-def test_moving_data_changes_nothing_that_anyone_sees(start, rounds=3):
+def test_moving_data_changes_nothing_that_anyone_sees(start):
     """The replica and the restarted server get the same data by other ways, and lay it out anew."""
     primary, replica = start(), start("--activedefrag", "no")
     connection, client, chance = primary.connect(), primary.client(), random.Random(1)
     pipeline(connection, [("EXPIRY", "ROUTE", "job:*", "due", "MAXLEN", 500)])
     pipeline(connection, [("XGROUP", "CREATE", "due", "workers", 0, "MKSTREAM")])
-    for number in range(rounds):
+    for number in range(3):
         lent = chance.randbytes(32 * 1024)
         reader, waiter = primary.connect(), primary.connect()
         connection.call("SET", "lent", lent)

@@ -239,6 +239,19 @@ static void nothing_is_evicted_or_refused_in_a_pause_or_a_replay(void **state)
     assert_int_equal(sim->client->db->keyspace.table.count, 2);
 }
 
+static void a_promoted_replica_evicts_unasked(void **state)
+{
+    struct sim *sim = *state;
+    use_policy(sim, "allkeys-lru");
+    expect_reply(sim, "SET k v\nCONFIG SET maxmemory 1gb", "+OK +OK");
+    settle(sim);
+    /* As if it had outgrown its cap while it followed a primary. */
+    sim->engine->settings.maxmemory = 1;
+    replication_promote(sim->engine);
+    settle(sim);
+    assert_int_equal(evicted(sim), 1);
+}
+
 static void frequency_counts_each_command_once_and_decays_by_the_minute(void **state)
 {
     struct sim *sim = *state;
@@ -295,6 +308,7 @@ SUITE(eviction, cmocka_unit_test(every_policy_holds_the_cap_and_evicts_no_more_t
       SIM_TEST(an_eviction_spoils_watches_and_invalidates_caches),
       SIM_TEST(nothing_is_evicted_inside_a_transaction_or_a_script),
       SIM_TEST(nothing_is_evicted_or_refused_in_a_pause_or_a_replay),
+      SIM_TEST(a_promoted_replica_evicts_unasked),
       SIM_TEST(frequency_counts_each_command_once_and_decays_by_the_minute),
       SIM_TEST(idle_time_stays_true_after_the_fine_clock_comes_round),
       SIM_TEST(a_clock_that_steps_back_keeps_the_order_of_uses))
