@@ -12,7 +12,9 @@ enum {
     MEMBERS_ON_ACCESS = 128,
     MEMBERS_A_STEP = 256,
     COLLECTIONS_A_STEP = 16,
-    OBSERVED_KEYS_A_STEP = 16, /* their values may be copied */
+    /* Each may be matched against many routes, and have its value copied. */
+    OBSERVED_KEYS_A_STEP = 16,
+    OBSERVED_MEMBERS_A_STEP = 2 * COLLECTIONS_A_STEP,
 };
 
 /* What fell due before the data was loaded is left out: it was not this server that was late. */
@@ -125,10 +127,10 @@ static void expire_members(struct db *db, uint64_t deadline)
         hashes[i] = key_hash(db->store, entry_name(entries[i]));
         table_prefetch_bucket(&db->keyspace.table, hashes[i]);
     }
-    size_t expired = 0;
+    size_t expired = 0, most = db->store->observers ? OBSERVED_MEMBERS_A_STEP : MEMBERS_A_STEP;
     for (size_t i = 0; i < count; i++) {
         struct key key = {db, entry_name(entries[i]), hashes[i], entries[i], false};
-        expired += members_expire(&key, deadline, MEMBERS_A_STEP / count);
+        expired += members_expire(&key, deadline, most / count);
     }
     db->store->stats.expired_members_active += expired;
     note_lag(db->store, deadline, expired);

@@ -5,6 +5,7 @@
 #include "engine/turn.h"
 #include "snapshot/file.h"
 #include "snapshot/payload.h"
+#include "store/expiry.h"
 #include "store/observer.h"
 #include "store/routes.h"
 #include "store/stream.h"
@@ -222,6 +223,19 @@ static void no_way_to_remove_a_live_job_counts_as_expiry(void **state)
     sim_listen(sim, "A");
     sim_run(sim, "HGETDEL j FIELDS 1 f");
     expect_events(sim, "hdel j, del j");
+}
+
+static void a_step_routes_only_a_few_members(void **state)
+{
+    struct sim *sim = *state;
+    for (int i = 0; i < 1000; i++)
+        sim_run(sim, "HSETEX j PX 5 FIELDS 1 %d v", i);
+    sim_set_clock(sim, 1006);
+    engine_tick(sim->engine);
+    assert_true(expiry_step(&sim->engine->store));
+    assert_in_range(sim->engine->store.stats.expired_members_active, 1, 32);
+    sim_advance_to(sim, 1006);
+    expect_reply(sim, "XLEN s", ":1000");
 }
 
 static void restoring_what_is_dead_delivers_it(void **state)
@@ -478,7 +492,7 @@ SUITE(routes, ROUTE_TEST(routes_are_listed_replaced_and_removed),
       ROUTE_TEST(a_whole_collection_gives_its_contents), ROUTE_TEST(contents_stop_at_the_limits),
       ROUTE_TEST(a_deadline_that_has_come_counts_as_expiry),
       ROUTE_TEST(no_way_to_remove_a_live_job_counts_as_expiry),
-      ROUTE_TEST(restoring_what_is_dead_delivers_it),
+      ROUTE_TEST(a_step_routes_only_a_few_members), ROUTE_TEST(restoring_what_is_dead_delivers_it),
       ROUTE_TEST(whatever_meets_a_dead_key_delivers_it),
       ROUTE_TEST(members_that_died_before_their_key_go_first),
       ROUTE_TEST(overlapping_routes_give_one_entry_a_stream),
