@@ -65,20 +65,28 @@ bool bytes_to_float(struct bytes text, long double *value)
     return end == terminated + text.len && !out_of_range && !isnan(*value);
 }
 
-/* Four digits at a time, so that the divisions do not all wait on each other. */
+/* Eight digits with leading zeroes, as the bytes of a word: each step halves every lane at once. */
+static uint64_t eight_digits(uint64_t value)
+{
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007f0000007f;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000f000f000f000f;
+    return tens | (twos - 10 * tens) << 8;
+}
+
 static char *put_digits(char *at, uint64_t value)
 {
-    unsigned low = (unsigned)(value % 10000);
-    if (value >= 10000)
-        at = put_digits(at, value / 10000);
-    if (value >= 1000)
-        *at++ = (char)('0' + low / 1000);
-    if (value >= 100)
-        *at++ = (char)('0' + low / 100 % 10);
-    if (value >= 10)
-        *at++ = (char)('0' + low / 10 % 10);
-    *at++ = (char)('0' + low % 10);
-    return at;
+    const uint64_t eight = 100000000, zeroes = 0x3030303030303030;
+    uint64_t digits = eight_digits(value % eight);
+    unsigned skipped = 0;
+    if (value >= eight)
+        at = put_digits(at, value / eight);
+    else
+        skipped = (unsigned)__builtin_ctzll(digits | (uint64_t)1 << 56) / 8;
+    digits = (digits | zeroes) >> 8 * skipped;
+    memcpy(at, &digits, sizeof digits);
+    return at + sizeof digits - skipped;
 }
 
 struct bytes format_i64(char *space, int64_t value)

@@ -192,9 +192,9 @@ static const struct command rows[] = {
      DOC("key increment:int", "Add to an integer")},
     {"decrby", increment, 3, COUNTS, ANY_KEY, .variant = -1, .event = "incrby",
      DOC("key decrement:int", "Take from an integer")},
-    {"incrbyfloat", incrbyfloat, 3, COUNTS, ANY_KEY, .event = "incrbyfloat", .journal = AS_EFFECTS,
+    {"incrbyfloat", incrbyfloat, 3, COUNTS, ANY_KEY, .event = "incrbyfloat", .journal = AS_STRING,
      DOC("key increment:double", "Add to a decimal number")},
-    {"increx", increx, -2, COUNTS | CMD_TIMING, ANY_KEY, .event = "incrby", .journal = AS_EFFECTS,
+    {"increx", increx, -2, COUNTS | CMD_TIMING, ANY_KEY, .event = "incrby", .journal = AS_STRING,
      DOC("key increment=[BYFLOAT float:double|BYINT integer:int] [SATURATE] [LBOUND lowerbound] "
          "[UBOUND upperbound] expiration=[" EXPIRY_SYNTAX "|PERSIST] [ENX]",
          "Add to a number within bounds, and change its deadline")},

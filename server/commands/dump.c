@@ -88,7 +88,7 @@ static enum status restore(struct call *call)
 static const struct command rows[] = {
     {"dump", dump, 2, CMD_READ, ANY_KEY, DOC("key", "Encode a key's value for RESTORE")},
     {"restore", restore, -4, CMD_WRITE | CMD_GROWS | CMD_DANGEROUS | CMD_TIMING, ANY_KEY,
-     .journal = AS_EFFECTS,
+     .journal = AS_VALUE,
      DOC("key ttl:int serialized-value [REPLACE] [ABSTTL] [IDLETIME seconds:int] "
          "[FREQ frequency:int]",
          "Make a key from what DUMP gave, here or in Redis or Valkey")},

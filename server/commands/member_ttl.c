@@ -146,19 +146,19 @@ enum { SHOWS = MEMBER_LOOKUP | CMD_TIMING };
 #define MEMBER_LIST "members=MEMBERS <nummembers:int member...>"
 #define TTL_ROWS(letter, type, list, things) \
     {letter "expire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_SECONDS, \
-     .journal = AS_EFFECTS, \
+     .journal = AS_MEMBERS, \
      DOC("key seconds:int" CONDITION list, \
          "Make " things " expire in some seconds")}, \
     {letter "pexpire", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = IN_MS, \
-     .journal = AS_EFFECTS, \
+     .journal = AS_MEMBERS, \
      DOC("key milliseconds:int" CONDITION list, \
          "Make " things " expire in some milliseconds")}, \
     {letter "expireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_SECONDS, \
-     .journal = AS_EFFECTS, \
+     .journal = AS_MEMBERS, \
      DOC("key unix-time-seconds:time" CONDITION list, \
          "Make " things " expire at a Unix second")}, \
     {letter "pexpireat", expire, -6, MEMBER_EDIT, ONE_KEY(type), .member = -1, .variant = AT_MS, \
-     .journal = AS_EFFECTS, \
+     .journal = AS_MEMBERS, \
      DOC("key unix-time-milliseconds:time" CONDITION list, \
          "Make " things " expire at a Unix millisecond")}, \
     {letter "ttl", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = IN_SECONDS, \
@@ -170,14 +170,14 @@ enum { SHOWS = MEMBER_LOOKUP | CMD_TIMING };
     {letter "pexpiretime", ttl, -5, SHOWS, ONE_KEY(type), .member = -1, .variant = AT_MS, \
      DOC("key " list, "Show " things "' deadlines in Unix milliseconds")}, \
     {letter "persist", persist, -5, MEMBER_EDIT, ONE_KEY(type), .member = -1, \
-     .journal = AS_EFFECTS, \
+     .journal = AS_MEMBERS, \
      DOC("key " list, "Take away " things "' deadlines")}
 // clang-format on
 
 static const struct command hash_rows[] = {
     TTL_ROWS("h", TYPE_HASH, "fields=FIELDS <numfields:int field...>", "fields"),
     {"hsetex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -2, .variant = TYPE_HASH,
-     .event = "hset", .journal = AS_EFFECTS,
+     .event = "hset", .journal = AS_MEMBERS,
      DOC("key condition=[FNX|FXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] fields=FIELDS <numfields:int data=<field value>...>",
          "Store fields under one condition and deadline")},
@@ -187,7 +187,7 @@ static const struct command hash_rows[] = {
 static const struct command set_rows[] = {
     TTL_ROWS("s", TYPE_SET, MEMBER_LIST, "members"),
     {"saddex", put_with_deadline, -5, MEMBER_STORE, ANY_KEY, .member = -1, .variant = TYPE_SET,
-     .event = "sadd", .journal = AS_EFFECTS,
+     .event = "sadd", .journal = AS_MEMBERS,
      DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] members=MEMBERS <nummembers:int member...>",
          "Add members to a set under one condition and deadline")},
@@ -197,7 +197,7 @@ static const struct command set_rows[] = {
 static const struct command zset_rows[] = {
     TTL_ROWS("z", TYPE_ZSET, MEMBER_LIST, "members"),
     {"zaddex", put_with_deadline, -6, MEMBER_STORE, ANY_KEY, .member = -1, .ranking = RESCORED,
-     .variant = TYPE_ZSET, .event = "zadd", .journal = AS_EFFECTS,
+     .variant = TYPE_ZSET, .event = "zadd", .journal = AS_MEMBERS,
      DOC("key condition=[MNX|MXX] expiration=[" EXPIRY_SYNTAX
          "|KEEPTTL] members=MEMBERS <nummembers:int data=<score:double member>...>",
          "Add scored members under one condition and deadline")},

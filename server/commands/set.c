@@ -90,7 +90,7 @@ static const struct command rows[] = {
     {"scard", collection_length, 2, MEMBER_LOOKUP | CMD_NO_VALUE, SET_KEY,
      DOC("key", "Count the live members of a set")},
     {"smembers", smembers, 2, CMD_READ, SET_KEY, DOC("key", "List a set's members")},
-    {"spop", spop, -2, MEMBER_EDIT, ANY_KEY, .event = "spop", .journal = AS_EFFECTS,
+    {"spop", spop, -2, MEMBER_EDIT, ANY_KEY, .event = "spop", .journal = AS_MEMBERS,
      DOC("key [count:int]", "Take members out of a set at random")},
     {"smove", smove, 4, MEMBER_EDIT, KEYS(1, 2, 1), .member = 3, .event = "srem",
      DOC("source:key destination:key member", "Move a member to another set, with its deadline")},

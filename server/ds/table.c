@@ -2,7 +2,6 @@
 
 #include "base/hints.h"
 #include "base/number.h"
-#include "ds/segment.h"
 
 enum {
     HOME_BITS = 16,
@@ -281,17 +280,18 @@ struct entry *table_reshape(struct table *table, uint64_t hash, struct entry *en
     return entry;
 }
 
-void table_prefetch_bucket(const struct table *table, uint64_t hash)
+struct home table_prefetch_bucket(const struct table *table, uint64_t hash)
 {
     if (!table->count)
-        return;
+        return (struct home){0};
     struct home home = home_of(table, hash);
     __builtin_prefetch(&home.segment->buckets[home.bucket]);
+    return home;
 }
 
-struct entry *table_prefetch_entry(const struct table *table, uint64_t hash)
+struct entry *table_prefetch_entry(struct home home)
 {
-    struct entry *entry = table->count ? segment_guess(home_of(table, hash)) : NULL;
+    struct entry *entry = home.segment ? segment_guess(home) : NULL;
     if (entry)
         entry_prefetch(entry);
     return entry;

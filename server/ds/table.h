@@ -9,7 +9,7 @@
 
 #include "base/chance.h"
 #include "ds/bookmark.h"
-#include "ds/entry.h"
+#include "ds/segment.h"
 
 struct table {
     union {
@@ -47,8 +47,8 @@ enum { TABLE_BATCH = 64 };
 void table_remove_batch(struct table *table, struct entry *const *entries, size_t count);
 
 /* The two steps that bring a name into cache. The second returns its likely entry, or NULL. */
-void table_prefetch_bucket(const struct table *table, uint64_t hash);
-struct entry *table_prefetch_entry(const struct table *table, uint64_t hash);
+struct home table_prefetch_bucket(const struct table *table, uint64_t hash);
+struct entry *table_prefetch_entry(struct home home);
 
 /* Uniform. The table must not be empty. */
 struct entry *table_random(const struct table *table);

@@ -136,6 +136,7 @@ FLATTEN bool batch_run(struct engine *engine, uint64_t budget_us)
     batch.count = batch.served = 0;
     batch.pinned_input = (struct buffer){0};
     engine->batch = &batch;
+    engine->epoch++;
     while (!TAILQ_EMPTY(&engine->runnable) && has_room(&batch, &engine->words))
         gather(&batch, TAILQ_FIRST(&engine->runnable));
 

@@ -3,23 +3,32 @@
 #include "base/hints.h"
 #include "base/number.h"
 
-static size_t fill_probes(struct call *call, size_t first)
+static void fill_probe(const struct call *call, size_t word, struct probe *probe)
 {
     const struct command *command = call->command;
-    size_t count = min_u64(call->keys.count - first, CALL_PROBES);
+    struct db *db = call->client->db;
     size_t member = (command->member < 0 ? call->argc : 0) + (size_t)command->member;
-    bool guesses = command->guess_deadline && prefetch_wants_deadline(call->client->db);
-    for (size_t i = 0; i < count; i++) {
-        struct probe *probe = &call->probes[i];
-        probe->db = call->client->db;
-        probe->name = call->argv[key_word(&call->keys, first + i)];
-        probe->member = member && member < call->argc ? &call->argv[member] : NULL;
-        probe->new_deadline = guesses ? command->guess_deadline(call) : 0;
-        probe->reads_value = !(command->flags & CMD_NO_VALUE);
-        probe->uses_deadline = command->flags & CMD_TIMING;
-        probe->ranking = command->ranking;
-    }
+    probe->db = db;
+    probe->name = call->argv[word];
+    probe->member = command->member && member && member < call->argc ? &call->argv[member] : NULL;
+    probe->new_deadline =
+        command->guess_deadline && prefetch_wants_deadline(db) ? command->guess_deadline(call) : 0;
+    probe->reads_value = !(command->flags & CMD_NO_VALUE);
+    probe->uses_deadline = command->flags & CMD_TIMING;
+    probe->ranking = command->ranking;
+    probe->likely = NULL;
+}
+
+static size_t fill_probes(struct call *call, size_t first)
+{
     call->first_probed = first;
+    if (call->command->keys.opens) {
+        fill_probe(call, call->keys.first, call->probes);
+        return 1;
+    }
+    size_t count = min_u64(call->keys.count - first, CALL_PROBES);
+    for (size_t i = 0; i < count; i++)
+        fill_probe(call, key_word(&call->keys, first + i), &call->probes[i]);
     return count;
 }
 
@@ -61,8 +70,7 @@ void call_inspect(struct call *call, size_t index, struct db *db, struct key *ke
 {
     if (index - call->first_probed >= CALL_PROBES)
         move_window(call, index);
-    const struct probe *probe = &call->probes[index - call->first_probed];
-    key_open(key, db, probe->name, probe->hash);
+    probe_open(&call->probes[index - call->first_probed], db, key);
 }
 
 void call_open_in(struct call *call, size_t index, struct db *db, struct key *key)

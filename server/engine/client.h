@@ -75,6 +75,7 @@ struct client {
     TAILQ_ENTRY(client) runnable_link, pending_link, monitor_link, link;
 
     const struct command *last_command;
+    uint64_t cleared_in; /* the latest epoch in which a read of its own was admitted */
     uint64_t last_active_us, command_count;
     struct subscriber subscriber;
     struct transaction transaction;

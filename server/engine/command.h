@@ -71,8 +71,12 @@ struct key_spec {
 
 /* How a write that changed something goes into the journal. */
 enum journal_form {
-    AS_SENT,    /* it does the same to the same data, at any time and in Redis too */
-    AS_EFFECTS, /* as commands drawn from the record of changes: see effects.c */
+    AS_SENT, /* it does the same to the same data, at any time and in Redis too */
+    /* These say what has become of its keys, or DEL for one that is gone. */
+    AS_STRING,   /* SET */
+    AS_DEADLINE, /* PEXPIREAT or PERSIST */
+    AS_VALUE,    /* RESTORE */
+    AS_MEMBERS,  /* HSETEX, HPEXPIREAT, HDEL and their kin, from the record of changes */
     BY_HANDLER,
 };
 

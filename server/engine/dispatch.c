@@ -7,6 +7,13 @@
 #include "engine/refusal.h"
 #include "store/expiry.h"
 
+/* Whether it is a read that can change nothing about the server or its client. */
+static bool is_plain_read(const struct command *command)
+{
+    return (command->flags & (CMD_READ | CMD_WRITE | CMD_SCRIPT | CMD_BLOCKING | CMD_NO_DATA |
+                              CMD_GROWS)) == CMD_READ;
+}
+
 /* A write starts only when nothing in any of its keys is dead. */
 static NOINLINE enum status settle_keys(struct call *call)
 {
@@ -72,7 +79,8 @@ static enum status attempt(struct call *call)
     /* The commit may then write to a stream that the command has just read. */
     if (tracks && engine->store.route_outbox.len)
         tracking_remember(engine->caller, call);
-    commit(engine);
+    if (!is_plain_read(command) || engine->store.changes.count || engine->store.route_outbox.len)
+        commit(engine);
     if (tracks)
         tracking_remember(engine->caller, call);
     return report(call, status);
@@ -169,19 +177,29 @@ static void end_request(struct client *client, size_t reply_start)
     engine->caller = NULL;
 }
 
+/* All plain reads are refused alike, so one that has passed clears the way for its client's next,
+ * until a new batch begins or another kind of command runs. */
 static enum status route(struct call *call)
 {
     struct client *client = call->client;
-    if (!admit(call))
+    struct engine *engine = call->engine;
+    const struct command *command = call->command;
+    bool is_plain = command && is_plain_read(command);
+    engine->epoch += !is_plain;
+    if (client->cleared_in == engine->epoch && command_takes(command, call->argc)) {
+        client->last_command = command;
+    } else if (!admit(call)) {
         return FAILED;
-    if (call->engine->pause.scope && pause_holds(call)) {
+    } else if (engine->pause.scope && pause_holds(call)) {
         client_hold(client, HELD_PAUSED);
         return RETRY;
+    } else if (client->transaction.is_open && !(command->flags & CMD_UNQUEUED)) {
+        transaction_queue(client, call_flags(call), call->argv, call->argc);
+        return reply_status(call, "QUEUED");
+    } else if (is_plain) {
+        client->cleared_in = engine->epoch;
     }
-    if (!client->transaction.is_open || call->command->flags & CMD_UNQUEUED)
-        return execute(call);
-    transaction_queue(client, call_flags(call), call->argv, call->argc);
-    return reply_status(call, "QUEUED");
+    return execute(call);
 }
 
 bool dispatch(struct call *call)

@@ -8,10 +8,7 @@
 #include "store/score.h"
 #include "store/string.h"
 
-#define EFFECT_KINDS                                                                               \
-    (KIND(KEY_WRITTEN) | KIND(KEY_DELETED) | KIND(KEY_TIMED) | KIND(KEY_PERSISTED) |               \
-     KIND(KEY_RESTORED) | MEMBER_KINDS)
-#define ASKED_REMOVAL_KINDS (KIND(MEMBERS_REMOVED) | KIND(MEMBERS_DELETED))
+#define ASKED_MEMBER_KINDS (MEMBER_KINDS & ~REMOVAL_KINDS)
 
 static const struct {
     const char *put, *remove, *time, *persist, *list;
@@ -69,28 +66,71 @@ void effects_write_removals(struct engine *engine)
             write_removal(&journal->unit, &changes->list[journal->changes_seen]);
 }
 
-static void write_string(struct unit *unit, const struct change *change, const struct key *key)
+/* ---- From a key as the command has left it ---- */
+
+static struct writer *start_for_key(struct engine *engine, const struct key *key, struct bytes name,
+                                    size_t more_words)
+{
+    struct writer *out = journal_command(engine, key->db->number, 2 + more_words);
+    write_bulk(out, name);
+    write_bulk(out, key->name);
+    return out;
+}
+
+static void write_string(struct engine *engine, const struct key *key)
 {
     uint64_t deadline = key_deadline(key);
-    struct writer *out = start(unit, change, BYTES("SET"), deadline == NO_DEADLINE ? 1 : 3);
+    struct writer *out = start_for_key(engine, key, BYTES("SET"), deadline == NO_DEADLINE ? 1 : 3);
     write_bulk(out, string_get(key));
     write_deadline_option(out, deadline);
 }
 
+static void write_deadline(struct engine *engine, const struct key *key)
+{
+    uint64_t deadline = key_deadline(key);
+    if (deadline == NO_DEADLINE)
+        start_for_key(engine, key, BYTES("PERSIST"), 0);
+    else
+        write_number(start_for_key(engine, key, BYTES("PEXPIREAT"), 1), deadline);
+}
+
 /* From the key and not from the request, whose payload may hold members that were dead. */
-static NOINLINE void write_restored(struct unit *unit, const struct change *change,
-                                    const struct key *key)
+static NOINLINE void write_restored(struct engine *engine, const struct key *key)
 {
     struct sink sink = {0};
     payload_write(&sink, key);
-    struct writer *out = start(unit, change, BYTES("RESTORE"), 4);
+    struct writer *out = start_for_key(engine, key, BYTES("RESTORE"), 4);
     write_number(out, key_deadline(key) == NO_DEADLINE ? 0 : key_deadline(key));
     write_bulk(out, buffer_bytes(&sink.bytes));
     write_bulk(out, BYTES("REPLACE"));
     write_bulk(out, BYTES("ABSTTL"));
     buffer_free(&sink.bytes);
-    unit->needs_ebuckets |= key->entry->has_timed_members && change->type != TYPE_HASH;
+    if (key->entry->has_timed_members && key_type(key) != TYPE_HASH)
+        journal_needs_ebuckets(engine);
 }
+
+static void write_key(struct engine *engine, const struct key *key, enum journal_form form)
+{
+    if (!key->entry)
+        start_for_key(engine, key, BYTES("DEL"), 0);
+    else if (form == AS_STRING)
+        write_string(engine, key);
+    else if (form == AS_DEADLINE)
+        write_deadline(engine, key);
+    else
+        write_restored(engine, key);
+}
+
+static NOINLINE void write_keys(struct call *call)
+{
+    for (size_t i = 0; i < call->keys.count; i++) {
+        struct key key;
+        call_inspect(call, i, call->client->db, &key);
+        write_key(call->engine, &key, call->command->journal);
+    }
+}
+
+/* ---- From the record of a key's members ---- */
 
 static void write_member(struct writer *out, enum type type, const struct member *member)
 {
@@ -161,90 +201,49 @@ static void write_members_timing(struct unit *unit, const struct change *change,
     unit->needs_ebuckets |= change->type != TYPE_HASH;
 }
 
-/* As the command has left it. */
-static struct key key_of(const struct call *call, const struct change *change)
+static NOINLINE void write_member_changes(struct engine *engine, const struct key *key)
 {
-    if (call->key)
-        return *call->key;
-    struct key key;
-    struct store *store = &call->engine->store;
-    key_open(&key, &store->dbs[change->db], change_key(change),
-             key_hash(store, change_key(change)));
-    return key;
-}
-
-/* Whether the command for the change before it has done this one too. */
-static bool is_covered(const struct change *change, const struct change *previous)
-{
-    if (!previous || !bytes_equal(change_key(change), change_key(previous)))
-        return false;
-    switch (change->kind) {
-    case KEY_TIMED:
-    case KEY_PERSISTED:
-        return previous->kind == KEY_WRITTEN;
-    case MEMBERS_TIMED:
-        return previous->kind == MEMBERS_WRITTEN;
-    default:
-        return change->kind == KEY_DELETED && KIND(previous->kind) & ASKED_REMOVAL_KINDS;
-    }
-}
-
-static void write_effect(const struct call *call, const struct change *change)
-{
-    struct unit *unit = &call->engine->journal.unit;
-    unit->has_request = true;
-    if (KIND(change->kind) & (KIND(KEY_DELETED) | ASKED_REMOVAL_KINDS)) {
-        write_removal(unit, change);
-        return;
-    }
-    struct key key = key_of(call, change);
-    if (change->kind == KEY_WRITTEN)
-        write_string(unit, change, &key);
-    else if (change->kind == KEY_TIMED)
-        write_number(start(unit, change, BYTES("PEXPIREAT"), 1), key_deadline(&key));
-    else if (change->kind == KEY_PERSISTED)
-        start(unit, change, BYTES("PERSIST"), 0);
-    else if (change->kind == KEY_RESTORED)
-        write_restored(unit, change, &key);
-    else if (change->kind == MEMBERS_WRITTEN)
-        write_members(unit, change, &key);
-    else
-        write_members_timing(unit, change, &key);
-}
-
-static void write_effects(const struct call *call)
-{
-    const struct changes *changes = &call->engine->store.changes;
-    const struct change *previous = NULL;
+    effects_write_removals(engine);
+    const struct changes *changes = &engine->store.changes;
+    struct unit *unit = &engine->journal.unit;
+    size_t old_count = unit->count;
+    bool has_put = false; /* which gives the deadlines too */
     for (size_t i = 0; i < changes->count; i++) {
         const struct change *change = &changes->list[i];
-        /* Any other type is written whole only as it is emptied, or by one who journals that. */
-        if (KIND(change->kind) & EFFECT_KINDS & ~REMOVAL_KINDS &&
-            (change->kind != KEY_WRITTEN || change->type == TYPE_STRING) &&
-            !is_covered(change, previous))
-            write_effect(call, change);
-        previous = change;
+        if (change->kind == MEMBERS_WRITTEN)
+            write_members(unit, change, key);
+        else if (change->kind == MEMBERS_REMOVED || change->kind == MEMBERS_DELETED)
+            write_removal(unit, change);
+        else if (KIND(change->kind) & ASKED_MEMBER_KINDS && !has_put)
+            write_members_timing(unit, change, key);
+        has_put |= change->kind == MEMBERS_WRITTEN;
     }
+    unit->has_request = true;
+    /* A collection that is emptied at one go has no record of its members. */
+    if (unit->count == old_count && !key->entry)
+        start_for_key(engine, key, BYTES("DEL"), 0);
 }
 
 uint64_t effects_expect(struct call *call)
 {
     struct changes *changes = &call->engine->store.changes;
-    if (call->command->journal == AS_EFFECTS)
-        changes->wanted |= EFFECT_KINDS;
+    if (call->command->journal == AS_MEMBERS)
+        changes->wanted |= MEMBER_KINDS;
     return changes->made;
 }
 
-void effects_write(struct call *call, uint64_t changes_made)
+FLATTEN void effects_write(struct call *call, uint64_t changes_made)
 {
     struct engine *engine = call->engine;
-    const struct command *command = call->command;
-    if (engine->store.changes.made == changes_made)
+    enum journal_form form = call->command->journal;
+    if (engine->store.changes.made == changes_made || form == BY_HANDLER)
         return;
-    if (command->journal == AS_SENT) {
+    if (form == AS_SENT)
         journal_words(engine, call->client->db->number, call->argv, call->argc);
-    } else if (command->journal == AS_EFFECTS) {
-        effects_write_removals(engine);
-        write_effects(call);
-    }
+    else if (form == AS_MEMBERS)
+        write_member_changes(engine, call->key);
+    else if (call->key)
+        write_key(engine, call->key, form);
+    else
+        write_keys(call);
 }

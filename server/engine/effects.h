@@ -1,4 +1,4 @@
-/* Turns the record of changes into the journal's commands, in Redis's forms. */
+/* Turns what a command did, and what expired, into the journal's commands, in Redis's forms. */
 #pragma once
 
 #include "engine/call.h"

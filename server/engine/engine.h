@@ -79,6 +79,7 @@ struct engine {
     struct writer caller_pushes; /* messages for the caller, held until its reply is whole */
     struct word_list words;      /* of the batch that is running */
     struct batch *batch;
+    uint64_t epoch; /* goes up whenever the reasons for refusing a read may have changed */
     struct client *busy_client; /* whose script has run so long that others are answered */
 
     /* The script layer's, which sets these up when it is first needed. */

@@ -276,8 +276,11 @@ static struct connection *connection_new(struct network *network)
     return connection;
 }
 
-static void tune(int descriptor, int64_t keepalive_seconds)
+static void tune(int descriptor, const struct peer *peer, int64_t keepalive_seconds)
 {
+    /* Loopback has no congestion to model, and Reno does the least work for each segment. */
+    if (peer->is_local)
+        setsockopt(descriptor, IPPROTO_TCP, TCP_CONGESTION, "reno", strlen("reno"));
     int on = true, idle = (int)min_u64((uint64_t)keepalive_seconds, KEEPALIVE_SECONDS_MAX);
     setsockopt(descriptor, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
     if (!idle)
@@ -297,7 +300,7 @@ void connection_accept(struct network *network, int descriptor, bool uses_tls)
         return;
     }
     if (!peer.is_unix)
-        tune(descriptor, network->engine->settings.tcp_keepalive);
+        tune(descriptor, &peer, network->engine->settings.tcp_keepalive);
     struct connection *connection = connection_new(network);
     connection->socket.descriptor = descriptor;
     connection->tls = uses_tls ? tls_session_new(&network->tls, NULL) : NULL;
@@ -325,7 +328,7 @@ static void on_dialed(void *context, int descriptor, const char *cause)
         return;
     }
     client->peer = peer;
-    tune(descriptor, client->engine->settings.tcp_keepalive);
+    tune(descriptor, &peer, client->engine->settings.tcp_keepalive);
     client_set_pending(client);
 }
 

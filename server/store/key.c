@@ -14,7 +14,13 @@ uint64_t key_hash(const struct store *store, struct bytes name)
 
 void key_open(struct key *key, struct db *db, struct bytes name, uint64_t hash)
 {
-    *key = (struct key){db, name, hash, table_find(&db->keyspace.table, hash, name), false};
+    key_open_entry(key, db, name, hash, table_find(&db->keyspace.table, hash, name));
+}
+
+void key_open_entry(struct key *key, struct db *db, struct bytes name, uint64_t hash,
+                    struct entry *entry)
+{
+    *key = (struct key){db, name, hash, entry, false};
     if (!db_is_calm(db) && key->entry)
         expiry_apply(key);
 }

@@ -17,6 +17,9 @@ struct key {
 
 uint64_t key_hash(const struct store *store, struct bytes name);
 void key_open(struct key *key, struct db *db, struct bytes name, uint64_t hash);
+/* The same, given what the table holds under that name. */
+void key_open_entry(struct key *key, struct db *db, struct bytes name, uint64_t hash,
+                    struct entry *entry);
 /* The type of a live key, with no effect at all. */
 enum type key_peek_type(const struct db *db, struct bytes name);
 /* For eviction, and for OBJECT to show. */

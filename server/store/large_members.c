@@ -187,12 +187,13 @@ bool large_find(const struct large_members *large, struct bytes name, struct mem
 
 void large_find_batch(const struct large_members *large, struct member *members, size_t count)
 {
+    struct home homes[MEMBERS_BATCH];
     for (size_t i = 0; i < count; i++) {
         members[i].hash = table_hash(&large->table, members[i].name);
-        table_prefetch_bucket(&large->table, members[i].hash);
+        homes[i] = table_prefetch_bucket(&large->table, members[i].hash);
     }
     for (size_t i = 0; i < count; i++)
-        table_prefetch_entry(&large->table, members[i].hash);
+        table_prefetch_entry(homes[i]);
     for (size_t i = 0; i < count; i++)
         find_hashed(large, members[i].name, &members[i]);
 }

@@ -18,3 +18,5 @@ typedef bool member_test(const struct member *member, void *context);
 struct rank_range {
     size_t first, count;
 };
+
+enum { MEMBERS_BATCH = 16 }; /* the most that are looked up together */

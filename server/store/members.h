@@ -9,7 +9,6 @@ size_t members_count(const struct key *key);
 /* If the name is absent, `member->place` is NULL. */
 bool members_get(const struct key *key, struct bytes name, struct member *member);
 /* Looks up members by their `name`, with the cache misses overlapped. The key must be present. */
-enum { MEMBERS_BATCH = 16 };
 void members_get_batch(const struct key *key, struct member *members, size_t count);
 uint64_t members_deadline(const struct key *key, const struct member *member);
 /* Whether a walk is sure to give integers, ascending; a search then takes O(log n). */

@@ -29,6 +29,7 @@ struct entry *place_detach(struct key *key)
     place_deadline(key, NO_DEADLINE);
     place_members_deadline(key, NO_DEADLINE);
     table_remove(&writable(key)->table, key->hash, entry);
+    key->db->store->departures++;
     key->entry = NULL;
     return entry;
 }
@@ -58,6 +59,7 @@ void place_reshape(struct key *key, unsigned word_count, size_t value_len)
     struct keyspace *keyspace = writable(key);
     uintptr_t old_address = (uintptr_t)key->entry;
     key->entry = table_reshape(&keyspace->table, key->hash, key->entry, word_count, value_len);
+    key->db->store->departures += (uintptr_t)key->entry != old_address;
     if ((uintptr_t)key->entry != old_address)
         place_moved(keyspace, key->entry);
 }
@@ -123,6 +125,7 @@ size_t place_discard_due(struct db *db, uint64_t deadline, size_t most, entry_vi
     keyspace->timed_keys -= count;
     keyspace->deadline_sum -= (__uint128_t)deadline * count;
     table_remove_batch(&keyspace->table, entries, count);
+    db->store->departures++;
     for (size_t i = 0; i < count; i++) {
         visit(entries[i], context);
         timing_set(keyspace->collections, entries[i], MEMBERS_WORD, NO_DEADLINE);

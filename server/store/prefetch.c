@@ -17,7 +17,7 @@ enum {
 /* Returns whether there is a large collection to go on into. */
 static bool prefetch_contents(struct probe *probe)
 {
-    struct entry *entry = probe->entry;
+    struct entry *entry = probe->likely;
     const struct keyspace *keyspace = &probe->db->keyspace;
     if (probe->uses_deadline)
         timing_prefetch(probe->member ? keyspace->collections : keyspace_index_of(keyspace, entry),
@@ -58,15 +58,13 @@ static void prefetch_ranks(const struct probe *probes, const struct probe *end)
 
 static void prefetch_members(struct probe *probes, const struct probe *end)
 {
-    for (struct probe *probe = probes; probe < end; probe++) {
-        if (probe->large) {
-            probe->member_hash = table_hash(&probe->large->table, *probe->member);
-            table_prefetch_bucket(&probe->large->table, probe->member_hash);
-        }
-    }
     for (struct probe *probe = probes; probe < end; probe++)
         if (probe->large)
-            probe->entry = table_prefetch_entry(&probe->large->table, probe->member_hash);
+            probe->home = table_prefetch_bucket(&probe->large->table,
+                                                table_hash(&probe->large->table, *probe->member));
+    for (struct probe *probe = probes; probe < end; probe++)
+        if (probe->large)
+            probe->entry = table_prefetch_entry(probe->home);
     for (struct probe *probe = probes; probe < end; probe++)
         if (probe->large && probe->entry && probe->uses_deadline)
             timing_prefetch(probe->large->deadlines, probe->entry, OWN_WORD);
@@ -80,16 +78,20 @@ void prefetch_keys(struct probe *probes, size_t count)
     for (struct probe *probe = probes; probe < end; probe++)
         probe->hash = key_hash(probe->db->store, probe->name);
     for (struct probe *probe = probes; probe < end; probe++)
-        table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
-    for (struct probe *probe = probes; probe < end; probe++)
-        probe->entry = table_prefetch_entry(&probe->db->keyspace.table, probe->hash);
-    for (struct probe *probe = probes; probe < end; probe++)
+        probe->home = table_prefetch_bucket(&probe->db->keyspace.table, probe->hash);
+    uint64_t any_deadline = 0;
+    for (struct probe *probe = probes; probe < end; probe++) {
+        probe->likely = table_prefetch_entry(probe->home);
+        probe->departures = probe->db->store->departures;
+        any_deadline |= probe->new_deadline;
+    }
+    for (struct probe *probe = probes; any_deadline && probe < end; probe++)
         if (probe->new_deadline)
             ebPrefetchAdd(probe->db->keyspace.keys[0], probe->new_deadline);
     bool any_large = false;
     for (struct probe *probe = probes; probe < end; probe++) {
         probe->large = NULL;
-        any_large |= probe->entry && prefetch_contents(probe);
+        any_large |= probe->likely && prefetch_contents(probe);
     }
     if (any_large)
         prefetch_members(probes, end);

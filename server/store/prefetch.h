@@ -1,7 +1,7 @@
 /* Brings the data of many keys into cache together, so that their misses overlap. */
 #pragma once
 
-#include "store/store.h"
+#include "store/key.h"
 
 enum ranking {
     UNRANKED,
@@ -18,12 +18,15 @@ struct probe {
     bool reads_value, uses_deadline;
     uint8_t ranking;
 
-    uint64_t hash; /* of the name: set by prefetch_keys */
+    /* Set by prefetch_keys. */
+    uint64_t hash;        /* of the name */
+    struct entry *likely; /* or NULL; it may have another name */
+    uint64_t departures;  /* the store's count, which says whether `likely` is still there */
 
     /* Where the next step looks. */
+    struct home home;
     struct entry *entry;
     const struct large_members *large;
-    uint64_t member_hash;
 };
 
 /* Whether the index of keys is so far out of cache that `new_deadline` is worth working out. */
@@ -33,3 +36,14 @@ static inline bool prefetch_wants_deadline(const struct db *db)
 }
 
 void prefetch_keys(struct probe *probes, size_t count);
+
+/* As key_open, for the probe's name. */
+static inline void probe_open(const struct probe *probe, struct db *db, struct key *key)
+{
+    bool holds = probe->likely && db == probe->db && probe->departures == db->store->departures &&
+                 bytes_equal(entry_name(probe->likely), probe->name);
+    if (holds)
+        key_open_entry(key, db, probe->name, probe->hash, probe->likely);
+    else
+        key_open(key, db, probe->name, probe->hash);
+}

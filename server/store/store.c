@@ -96,6 +96,7 @@ void db_flush(struct db *db)
     db->store->changes.made += db->keyspace.table.count;
     keyspace_bury(&db->keyspace, &db->store->graveyard);
     keyspace_init(&db->keyspace, db->store->chance);
+    db->store->departures++;
     db_reschedule(db);
 }
 
@@ -115,6 +116,7 @@ void db_swap(struct db *a, struct db *b)
     struct keyspace held = a->keyspace;
     a->keyspace = b->keyspace;
     b->keyspace = held;
+    a->store->departures++;
     db_reschedule(a);
     db_reschedule(b);
 }
@@ -130,6 +132,7 @@ void store_take_over(struct store *store, struct store *from)
         /* Each store has noted its own routes, so those stay where they are. */
         struct keyspace old = db->keyspace, new = source->keyspace;
         db->keyspace = new;
+        store->departures++;
         db->keyspace.routes = old.routes;
         source->keyspace = old;
         source->keyspace.routes = new.routes;

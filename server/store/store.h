@@ -56,6 +56,8 @@ struct store {
     uint64_t now;   /* what deadlines are held against: the clock, unless they are ignored */
     /* Nothing may be written, so what is dead stays in place. Reads are exact all the same. */
     bool hides_dead;
+    /* Goes up whenever a key's entry leaves its database or moves: until then, a pointer holds. */
+    uint64_t departures;
     struct expiry_observer *observers; /* see observer.h */
     struct buffer route_outbox;        /* see routes.h */
     uint64_t clock_us;                 /* `clock`, more finely */
