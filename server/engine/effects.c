@@ -71,7 +71,7 @@ void effects_write_removals(struct engine *engine)
 static struct writer *start_for_key(struct engine *engine, const struct key *key, struct bytes name,
                                     size_t more_words)
 {
-    struct writer *out = journal_command(engine, key->db->number, 2 + more_words);
+    struct writer *out = unit_command(&engine->journal.unit, key->db->number, 2 + more_words);
     write_bulk(out, name);
     write_bulk(out, key->name);
     return out;
@@ -203,7 +203,6 @@ static void write_members_timing(struct unit *unit, const struct change *change,
 
 static NOINLINE void write_member_changes(struct engine *engine, const struct key *key)
 {
-    effects_write_removals(engine);
     const struct changes *changes = &engine->store.changes;
     struct unit *unit = &engine->journal.unit;
     size_t old_count = unit->count;
@@ -218,7 +217,6 @@ static NOINLINE void write_member_changes(struct engine *engine, const struct ke
             write_members_timing(unit, change, key);
         has_put |= change->kind == MEMBERS_WRITTEN;
     }
-    unit->has_request = true;
     /* A collection that is emptied at one go has no record of its members. */
     if (unit->count == old_count && !key->entry)
         start_for_key(engine, key, BYTES("DEL"), 0);
@@ -232,12 +230,14 @@ uint64_t effects_expect(struct call *call)
     return changes->made;
 }
 
-FLATTEN void effects_write(struct call *call, uint64_t changes_made)
+NOINLINE FLATTEN void effects_write(struct call *call, uint64_t changes_made)
 {
     struct engine *engine = call->engine;
     enum journal_form form = call->command->journal;
     if (engine->store.changes.made == changes_made || form == BY_HANDLER)
         return;
+    effects_write_removals(engine);
+    engine->journal.unit.has_request = true;
     if (form == AS_SENT)
         journal_words(engine, call->client->db->number, call->argv, call->argc);
     else if (form == AS_MEMBERS)

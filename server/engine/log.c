@@ -104,7 +104,7 @@ static RARE void take_large_unit(struct engine *engine, const struct unit *unit)
     pending->len = 0;
 }
 
-static void take_unit(struct engine *engine, const struct unit *unit)
+static FLATTEN void take_unit(struct engine *engine, const struct unit *unit)
 {
     struct log *log = &engine->log;
     if (!unit->has_data)

@@ -35,8 +35,9 @@ struct connection {
     struct tls_session *tls;
     struct dialer *dialer;
     bool is_outbound;
-    bool is_full;   /* the socket takes nothing until it says so */
-    bool is_broken; /* it never will */
+    bool is_drained; /* the latest read took all that there was */
+    bool is_full;    /* the socket takes nothing until it says so */
+    bool is_broken;  /* it never will */
     struct outbox outbox;
 };
 
@@ -82,6 +83,7 @@ static void end_input(struct connection *connection)
 static size_t read_socket(struct connection *connection, char *space, size_t room)
 {
     ssize_t size = recv(connection->socket.descriptor, space, room, 0);
+    connection->is_drained = size != (ssize_t)room;
     if (size > 0) {
         connection->network->poller.effort += (size_t)size;
         return (size_t)size;
@@ -91,7 +93,7 @@ static size_t read_socket(struct connection *connection, char *space, size_t roo
     return 0;
 }
 
-/* Returns 0 if the socket must wait. It stays readable, which brings the next try. */
+/* Returns 0 if the socket must wait. It is not drained, which brings the next try. */
 static size_t make_room(struct connection *connection, size_t least)
 {
     size_t room = input_make_room(connection->client, least);
@@ -158,16 +160,20 @@ static void receive_sealed(struct connection *connection)
 static void on_ready(struct watch *socket, unsigned events)
 {
     struct connection *connection = (struct connection *)socket;
-    if (socket->events & EPOLLOUT && events & ~(unsigned)EPOLLIN) {
+    if (socket->events & EPOLLOUT && events & ~(unsigned)(EPOLLIN | EPOLLRDHUP)) {
         connection->is_full = false;
         client_set_pending(connection->client);
     }
     if (socket->events & EPOLLIN && events & ~(unsigned)EPOLLOUT) {
+        connection->is_drained = false;
         if (connection->tls)
             receive_sealed(connection);
         else
             receive_plain(connection);
         update_watch(connection);
+        /* The end of the input may lie behind what was read. */
+        if (!connection->is_drained || events & ~(unsigned)(EPOLLIN | EPOLLOUT))
+            poller_ask_again(&connection->network->poller, socket);
     }
 }
 
@@ -270,8 +276,8 @@ void connection_serve(struct client *client)
 static struct connection *connection_new(struct network *network)
 {
     struct connection *connection = mem_alloc(sizeof *connection);
-    *connection =
-        (struct connection){.socket = {.descriptor = -1, .ready = on_ready}, .network = network};
+    *connection = (struct connection){
+        .socket = {.descriptor = -1, .ready = on_ready, .is_edged = true}, .network = network};
     STAILQ_INIT(&connection->outbox);
     return connection;
 }

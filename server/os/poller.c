@@ -13,16 +13,26 @@ bool poller_open(struct poller *poller, uv_loop_t *uv)
                                             &(struct epoll_event){.events = EPOLLIN});
 }
 
-bool poller_watch(struct poller *poller, struct watch *watch, unsigned events)
+static bool control(struct poller *poller, struct watch *watch, unsigned events)
 {
-    if (events == watch->events)
-        return true;
     int change = !events ? EPOLL_CTL_DEL : watch->events ? EPOLL_CTL_MOD : EPOLL_CTL_ADD;
     struct epoll_event event = {.events = events, .data.ptr = watch};
+    if (watch->is_edged)
+        event.events |= EPOLLET | (events & EPOLLIN ? EPOLLRDHUP : 0);
     if (epoll_ctl(poller->epoll, change, watch->descriptor, &event))
         return false;
     watch->events = events;
     return true;
+}
+
+bool poller_watch(struct poller *poller, struct watch *watch, unsigned events)
+{
+    return events == watch->events || control(poller, watch, events);
+}
+
+bool poller_ask_again(struct poller *poller, struct watch *watch)
+{
+    return !watch->events || control(poller, watch, watch->events);
 }
 
 void poller_drop(struct poller *poller, struct watch *watch)

@@ -12,6 +12,9 @@ struct watch {
     int descriptor;
     unsigned events; /* EPOLLIN and EPOLLOUT; with neither, not even a hang-up is reported */
     void (*ready)(struct watch *watch, unsigned events);
+    /* It is told once of each arrival, which spares the system a second look at it. If it leaves
+     * anything unread, it must call poller_ask_again. */
+    bool is_edged;
 };
 
 struct poller {
@@ -24,9 +27,10 @@ struct poller {
     struct epoll_event ready[POLLER_BATCH];
 };
 
-/* These two return false with errno set. */
+/* These three return false with errno set. */
 bool poller_open(struct poller *poller, uv_loop_t *uv);
 bool poller_watch(struct poller *poller, struct watch *watch, unsigned events);
+bool poller_ask_again(struct poller *poller, struct watch *watch);
 /* Closes the descriptor too, if there is one, and leaves it -1. */
 void poller_drop(struct poller *poller, struct watch *watch);
 void poller_run(struct poller *poller, bool may_sleep);
