@@ -1,6 +1,5 @@
 #include "base/buffer.h"
 
-#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 
@@ -12,7 +11,7 @@ void buffer_set_capacity(struct buffer *buffer, size_t capacity)
     buffer->data = mem_resize(buffer->data, buffer->capacity);
 }
 
-RARE void buffer_grow(struct buffer *buffer, size_t extra)
+NOINLINE void buffer_grow(struct buffer *buffer, size_t extra)
 {
     size_t needed = buffer->len + extra + 1, doubled = 2 * buffer->capacity;
     buffer_set_capacity(buffer, max_u64(needed, doubled));

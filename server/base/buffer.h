@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/hints.h"
 
 #include <stdarg.h>
 
@@ -19,7 +20,7 @@ void buffer_grow(struct buffer *buffer, size_t extra);
 /* Returns the end of the contents, with room for `extra` bytes behind it. */
 static inline char *buffer_reserve(struct buffer *buffer, size_t extra)
 {
-    if (buffer->capacity - buffer->len <= extra)
+    if (!LIKELY(buffer->capacity - buffer->len > extra))
         buffer_grow(buffer, extra);
     return buffer->data + buffer->len;
 }

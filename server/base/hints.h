@@ -5,3 +5,5 @@
 #define FLATTEN __attribute__((flatten))
 #define NOINLINE __attribute__((noinline))
 #define RARE __attribute__((cold, noinline))
+/* For a rare call that rejoins a hot path, all of which RARE would make GCC take for cold. */
+#define LIKELY(condition) __builtin_expect(condition, true)

@@ -8,7 +8,7 @@ enum { LINE_END = 2, HEADER_MAX = 1 + I64_TEXT_MAX + LINE_END };
 /* What is short always fits at first, however low the ceiling. */
 enum { CEILING_SLACK = 64 * 1024 };
 
-static RARE bool grow(struct writer *writer, size_t extra)
+static NOINLINE bool grow(struct writer *writer, size_t extra)
 {
     struct buffer *buffer = &writer->buffer;
     size_t needed = buffer->len + extra + 1;
@@ -23,7 +23,7 @@ static RARE bool grow(struct writer *writer, size_t extra)
 
 static inline bool make_room(struct writer *writer, size_t extra)
 {
-    return writer->buffer.capacity - writer->buffer.len > extra || grow(writer, extra);
+    return LIKELY(writer->buffer.capacity - writer->buffer.len > extra) || grow(writer, extra);
 }
 
 static char *end_of(const struct writer *writer)
