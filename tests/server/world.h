@@ -86,13 +86,15 @@ struct server {
     uint64_t boot_ms, sync_ends_ms, save_ends_ms, disk_heals_ms, wires_heal_ms;
 };
 
+// clang-format off
 #define TALLIES(X)                                                                                 \
     X(versions)                                                                                    \
     X(crashes)                                                                                     \
     X(power_cuts)                                                                                  \
     X(lossy_restarts) X(crashes_loading) X(crashes_saving) X(crashes_syncing) X(failovers)         \
-        X(full_syncs) X(partial_syncs) X(refusals) X(retractions) X(waits) X(routed) X(evictions)  \
-            X(hidden)
+    X(full_syncs) X(partial_syncs) X(refusals) X(retractions) X(waits) X(routed) X(evictions)  \
+    X(hidden)
+// clang-format on
 #define TALLY_FIELD(name) uint64_t name;
 
 /* How often each thing has happened, in all the worlds of a run. */
