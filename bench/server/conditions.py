@@ -52,10 +52,17 @@ class Trial:
         if not once:
             options["milliseconds"] = self.server.rig.run_ms
         self.catch_up()
-        before = self.server.cpu_ns()
+        handshakes = self.handshakes_ns(load) if self.route else 0
+        before = self.server.cpu_ns() + handshakes
         commands, elapsed = self.server.run(load, **self.route, **options)
         self.catch_up()
         return Cost((self.server.cpu_ns() - before) / commands, elapsed / commands)
+
+    def handshakes_ns(self, load: Load) -> int:
+        """What the load's connections cost by themselves."""
+        before = self.server.cpu_ns()
+        self.server.run(Load("PING", "+PONG", load.connections), entries=1, **self.route)
+        return self.server.cpu_ns() - before
 
     def catch_up(self) -> None:
         """Until the replica, the subscriber and the disk have been sent everything."""
