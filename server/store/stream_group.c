@@ -244,7 +244,10 @@ static bool free_some(void *remains, struct graveyard *graveyard)
     struct group *group = remains;
     for (size_t i = 0; i < FREED_A_STEP; i++) {
         struct consumer *consumer = (struct consumer *)group->departed.ends[FRONT];
-        if (consumer && consumer->pending.count) {
+        /* No tree of a destroyed group is searched again, so none is kept in shape. */
+        if (group->is_destroyed && group->pending.root) {
+            mem_free(in_group(avl_take_cut(&group->pending.root)));
+        } else if (consumer && consumer->pending.count && !group->is_destroyed) {
             free_pending(group, seek_own(consumer, 0, BACK));
         } else if (consumer) {
             avl_remove(&group->departed, &consumer->named.node);
