@@ -23,7 +23,7 @@ def find_benchmark() -> Path:
 
 @dataclass(frozen=True)
 class StockBenchmark:
-    """A request for every 10 entries. The client is often the slower side, so CPU says more."""
+    """A request for every 10 entries, or pipelined for each. The client is often the slower side."""
 
     name: str
     pipelined: bool = False  # and on random keys
@@ -39,7 +39,7 @@ class StockBenchmark:
         ]
 
     def measure(self, rig: Rig) -> list[float]:
-        requests = rig.sizes.entries // 10
+        requests = rig.sizes.entries // (1 if self.pipelined else 10)
         options = ["-P", "32", "-r", str(rig.sizes.entries)] if self.pipelined else []
         tests, values = [], []
         with start_server(rig) as server:
