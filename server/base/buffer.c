@@ -34,9 +34,11 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list args)
 {
     va_list again;
     va_copy(again, args);
-    size_t len = (size_t)vsnprintf(NULL, 0, format, again);
+    char *end = buffer_reserve(buffer, 0);
+    size_t room = buffer->capacity - buffer->len, len = (size_t)vsnprintf(end, room, format, args);
+    if (len >= room)
+        vsnprintf(buffer_reserve(buffer, len + 1), len + 1, format, again);
     va_end(again);
-    vsnprintf(buffer_reserve(buffer, len + 1), len + 1, format, args);
     buffer->len += len;
 }
 

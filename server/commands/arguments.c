@@ -57,11 +57,8 @@ bool pattern_names(struct bytes pattern, const char *name)
     /* It is copied for each of some hundred names, all of them short. */
     if (pattern.len > ECHO_MAX)
         return false;
-    struct buffer lowered = {0};
-    buffer_append(&lowered, pattern);
+    char lowered[ECHO_MAX];
     for (size_t i = 0; i < pattern.len; i++)
-        lowered.data[i] = ascii_lower(pattern.data[i]);
-    bool matches = glob_match(buffer_bytes(&lowered), bytes_of(name));
-    buffer_free(&lowered);
-    return matches;
+        lowered[i] = ascii_lower(pattern.data[i]);
+    return glob_match((struct bytes){lowered, pattern.len}, bytes_of(name));
 }

@@ -30,11 +30,19 @@ static bool write_if_requested(const struct call *call, const struct setting *se
     return true;
 }
 
+/* The usual request: one word that is a name, and so can match no other. */
+static const struct setting *only_setting(const struct call *call)
+{
+    return call->argc == 3 ? setting_find(call->argv[2]) : NULL;
+}
+
 static enum status get(struct call *call)
 {
     struct writer pairs = {0};
     size_t count = 0;
-    for (const struct setting *setting = NULL; (setting = setting_next(setting));) {
+    const struct setting *only = only_setting(call);
+    for (const struct setting *setting = only ? only : setting_next(NULL); setting;
+         setting = only ? NULL : setting_next(setting)) {
         count += write_if_requested(call, setting, setting->name, &pairs);
         count += write_if_requested(call, setting, setting->alias, &pairs);
     }

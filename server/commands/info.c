@@ -24,7 +24,11 @@ static void put_text(struct report *report, const char *name, const char *value)
 
 static void put(struct report *report, const char *name, uint64_t value)
 {
-    buffer_printf(&report->text, "%s:%" PRIu64 "\r\n", name, value);
+    char digits[I64_TEXT_MAX];
+    buffer_append(&report->text, bytes_of(name));
+    buffer_append(&report->text, BYTES(":"));
+    buffer_append(&report->text, format_u64(digits, value));
+    buffer_append(&report->text, BYTES("\r\n"));
 }
 
 static void put_bytes(struct report *report, const char *name, uint64_t bytes)
@@ -103,10 +107,11 @@ static void clients_section(struct report *report)
 static void memory_section(struct report *report)
 {
     struct host_usage usage = usage_of(report);
+    size_t resident = report->engine->host->resident_bytes(report->engine->host);
     size_t *peak = &report->engine->meter.peak_bytes;
     *peak = max_u64(*peak, usage.allocated_bytes);
     put_bytes(report, "used_memory", usage.allocated_bytes);
-    put_bytes(report, "used_memory_rss", usage.resident_bytes);
+    put_bytes(report, "used_memory_rss", resident);
     put_bytes(report, "used_memory_peak", *peak);
     put_bytes(report, "total_system_memory", usage.system_bytes);
     put(report, "number_of_cached_scripts", report->engine->script_count);
@@ -115,9 +120,9 @@ static void memory_section(struct report *report)
              memory_policy_names[report->engine->settings.maxmemory_policy]);
     put(report, "mem_clients_normal", report->engine->limits.buffered);
     put(report, "mem_not_counted_for_evict", memory_cap_uncounted(report->engine));
-    put_ratio(report, "mem_fragmentation_ratio", usage.resident_bytes, usage.allocated_bytes);
+    put_ratio(report, "mem_fragmentation_ratio", resident, usage.allocated_bytes);
     buffer_printf(&report->text, "mem_fragmentation_bytes:%" PRId64 "\r\n",
-                  (int64_t)usage.resident_bytes - (int64_t)usage.allocated_bytes);
+                  (int64_t)resident - (int64_t)usage.allocated_bytes);
     put(report, "allocator_frag_bytes", mem_heap()->held - mem_heap()->used);
     put(report, "active_defrag_running", report->engine->defrag.phase != DEFRAG_RESTING);
     put(report, "active_defrag_passes", report->engine->defrag.passes);

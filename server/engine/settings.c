@@ -198,10 +198,16 @@ const struct setting setting_rows[] = {
 };
 _Static_assert(COUNT_OF(setting_rows) <= SETTING_ROWS_MAX, "a rewrite may have to edit every row");
 
+/* The first letter rules out most rows, with no need for their length. */
+static bool spells(struct bytes word, const char *name)
+{
+    return name && word.len && ascii_lower(*word.data) == *name && bytes_is(word, name);
+}
+
 static const struct setting *find_in(const struct setting *rows, struct bytes name)
 {
     for (const struct setting *setting = rows; setting->name; setting++)
-        if (bytes_is(name, setting->name) || (setting->alias && bytes_is(name, setting->alias)))
+        if (spells(name, setting->name) || spells(name, setting->alias))
             return setting;
     return NULL;
 }

@@ -42,12 +42,19 @@ static void measure(struct host *host, struct host_usage *usage)
     *usage = (struct host_usage){
         .process_id = uv_os_getpid(),
         .allocated_bytes = mem_used(),
-        .system_bytes = uv_get_total_memory(),
+        .system_bytes = ((struct system *)host)->system_bytes,
         .allowed_bytes = ((struct system *)host)->allowed_bytes,
         .user_cpu_us = to_us(resources.ru_utime),
         .system_cpu_us = to_us(resources.ru_stime),
     };
-    uv_resident_set_memory(&usage->resident_bytes);
+}
+
+static size_t resident_bytes(struct host *host)
+{
+    (void)host;
+    size_t bytes = 0;
+    uv_resident_set_memory(&bytes);
+    return bytes;
 }
 
 static void exchange(struct host *host)
@@ -120,6 +127,8 @@ bool system_open(struct system *system, const struct settings *settings)
     system->host.files = &system->files;
     if (settings->syslog_enabled)
         syslog_open(settings->syslog_ident, (int)settings->syslog_facility);
+    system->host.resident_bytes = resident_bytes;
+    system->system_bytes = uv_get_total_memory();
     system->allowed_bytes = allowed_bytes();
     system->host.dial = dial;
     system->host.adopt = adopt;

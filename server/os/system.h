@@ -9,7 +9,7 @@
 struct system {
     struct host host;
     FILE *log;
-    size_t allowed_bytes;
+    size_t system_bytes, allowed_bytes;
     const struct settings *settings; /* as they were at the start */
     struct files files;
     struct service service;

@@ -18,6 +18,12 @@ static void measure(struct host *host, struct host_usage *usage)
     *usage = (struct host_usage){0};
 }
 
+static size_t resident_bytes(struct host *host)
+{
+    (void)host;
+    return 0;
+}
+
 static void exchange(struct host *host)
 {
     struct sim *sim = (struct sim *)host;
@@ -41,6 +47,7 @@ struct sim *sim_new(uint64_t seed)
 {
     struct sim *sim = mem_zalloc(sizeof *sim);
     sim->host = (struct host){now_us, measure, exchange, discard_log, sleep_us};
+    sim->host.resident_bytes = resident_bytes;
     sim_set_clock(sim, SIM_START_MS);
     struct seed bytes = {0};
     memcpy(bytes.bytes, &seed, sizeof seed);
