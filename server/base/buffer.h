@@ -43,6 +43,13 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer)
     return (struct bytes){buffer->data ? buffer->data : "", buffer->len};
 }
 
+/* For what returns false with its cause appended to `error`. */
+static inline bool refuse_with(struct buffer *error, const char *cause)
+{
+    buffer_append(error, bytes_of(cause));
+    return false;
+}
+
 void buffer_append_i64(struct buffer *buffer, int64_t value);
 /* These two leave a terminator behind the contents. */
 __attribute__((format(printf, 2, 3))) void buffer_printf(struct buffer *buffer, const char *format,

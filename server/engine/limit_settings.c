@@ -9,12 +9,6 @@
 /* In the order of the classes, and then a second name. */
 static const char *const class_names[] = {"normal", "slave", "pubsub", "replica"};
 
-static bool refuse(struct buffer *error, const char *cause)
-{
-    buffer_append(error, bytes_of(cause));
-    return false;
-}
-
 static struct bytes take_word(struct bytes *text)
 {
     const char *blank = memchr(text->data, ' ', text->len);
@@ -43,17 +37,18 @@ static bool parse_output_limits(const struct setting *setting, struct bytes text
         struct bytes name = take_word(&text), hard = take_word(&text), soft = take_word(&text),
                      seconds = take_word(&text);
         if (!seconds.len)
-            return refuse(error, "Wrong number of arguments in buffer limit configuration.");
+            return refuse_with(error, "Wrong number of arguments in buffer limit configuration.");
         size_t i = 0;
         while (i < COUNT_OF(class_names) && !bytes_is(name, class_names[i]))
             i++;
         if (i == COUNT_OF(class_names))
-            return refuse(error, "Invalid client class specified in buffer limit configuration.");
+            return refuse_with(error,
+                               "Invalid client class specified in buffer limit configuration.");
         struct output_limit *limit = &limits[i < CLIENT_CLASSES ? i : CLASS_REPLICA];
         if (!read_number(&setting_memory, hard, INT64_MAX, &limit->hard) ||
             !read_number(&setting_memory, soft, INT64_MAX, &limit->soft) ||
             !read_number(&setting_integer, seconds, INT32_MAX, &limit->soft_seconds))
-            return refuse(
+            return refuse_with(
                 error,
                 "Error in hard, soft or soft_seconds setting in buffer limit configuration.");
     }
@@ -87,7 +82,8 @@ static bool parse_share(const struct setting *setting, struct bytes text, void *
         is_valid = read_number(&setting_memory, text, INT64_MAX, &share.count);
     }
     if (!is_valid)
-        return refuse(error, "argument must be a memory value, a percentage up to 100% or 'auto'");
+        return refuse_with(error,
+                           "argument must be a memory value, a percentage up to 100% or 'auto'");
     *(struct memory_share *)field = share;
     return true;
 }

@@ -6,12 +6,6 @@
 
 #include <inttypes.h>
 
-static bool refuse(struct buffer *error, const char *cause)
-{
-    buffer_append(error, bytes_of(cause));
-    return false;
-}
-
 static bool store_in_range(const struct setting *setting, int64_t value, void *field,
                            struct buffer *error)
 {
@@ -29,7 +23,7 @@ static bool parse_integer(const struct setting *setting, struct bytes text, void
 {
     int64_t value;
     if (!bytes_to_i64(text, &value))
-        return refuse(error, "argument couldn't be parsed into an integer");
+        return refuse_with(error, "argument couldn't be parsed into an integer");
     return store_in_range(setting, value, field, error);
 }
 
@@ -50,7 +44,7 @@ static bool parse_memory(const struct setting *setting, struct bytes text, void 
         if (bytes_is(bytes_from(text, digits.len), units[i].suffix) &&
             bytes_to_u64(digits, &count) && !__builtin_mul_overflow(count, units[i].factor, &value))
             return store_in_range(setting, value, field, error);
-    return refuse(error, "argument must be a memory value");
+    return refuse_with(error, "argument must be a memory value");
 }
 
 static void show_integer(const struct setting *setting, const void *field, struct buffer *text)
@@ -86,7 +80,7 @@ static bool parse_flag(const struct setting *setting, struct bytes text, void *f
 {
     (void)setting;
     if (!bytes_is(text, "yes") && !bytes_is(text, "no"))
-        return refuse(error, "argument must be 'yes' or 'no'");
+        return refuse_with(error, "argument must be 'yes' or 'no'");
     *(int64_t *)field = bytes_is(text, "yes");
     return true;
 }
@@ -106,7 +100,7 @@ static bool parse_choice(const struct setting *setting, struct bytes text, void 
             return true;
         }
     }
-    refuse(error, "argument(s) must be one of the following:");
+    refuse_with(error, "argument(s) must be one of the following:");
     for (size_t i = 0; setting->choices[i]; i++)
         buffer_printf(error, "%s %s", i ? "," : "", setting->choices[i]);
     return false;
@@ -139,7 +133,7 @@ static bool parse_file_name(const struct setting *setting, struct bytes text, vo
                             struct buffer *error)
 {
     if (!text.len || memchr(text.data, '/', text.len))
-        return refuse(error, "argument must be a file's name, and not a path");
+        return refuse_with(error, "argument must be a file's name, and not a path");
     return parse_text(setting, text, field, error);
 }
 
@@ -161,7 +155,7 @@ static bool parse_save_rules(const struct setting *setting, struct bytes text, v
         struct save_rule rule;
         if (rules.count == SAVE_RULES_MAX || !take_number(&text, &rule.seconds) || !rule.seconds ||
             !take_number(&text, &rule.changes))
-            return refuse(error, "Invalid save parameters");
+            return refuse_with(error, "Invalid save parameters");
         rules.list[rules.count++] = rule;
     }
     *(struct save_rules *)field = rules;
@@ -182,7 +176,7 @@ static bool parse_events(const struct setting *setting, struct bytes text, void 
 {
     (void)setting;
     return event_flags_parse(text, field) ||
-           refuse(error, "Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
+           refuse_with(error, "Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.");
 }
 
 static void show_events(const struct setting *setting, const void *field, struct buffer *text)

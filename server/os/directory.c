@@ -111,7 +111,7 @@ static bool claim(struct disk *disk, const char *name, struct buffer *error)
     struct directory *directory = (struct directory *)disk;
     if (directory->lock >= 0)
         return true;
-    int lock = files_open_folder();
+    int lock = files_open_folder(".");
     if (lock < 0 || flock(lock, LOCK_EX | LOCK_NB)) {
         buffer_printf(
             error, "%s",

@@ -11,9 +11,9 @@
 
 enum { WRITE_OUT_BYTES = 4 * 1024 * 1024 };
 
-int files_open_folder(void)
+int files_open_folder(const char *path)
 {
-    return open(".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
 int files_write(int file, uint64_t offset, struct bytes data)
@@ -26,6 +26,30 @@ int files_write(int file, uint64_t offset, struct bytes data)
             return errno;
     }
     return 0;
+}
+
+int files_close_synced(int file, int code)
+{
+    if (!code && fsync(file))
+        code = errno;
+    if (close(file) && !code)
+        code = errno;
+    return code;
+}
+
+static int sync_folder(const char *path)
+{
+    int folder = files_open_folder(path);
+    return folder < 0 ? errno : files_close_synced(folder, 0);
+}
+
+int files_replace(const char *folder, const char *target, const char *temporary, int code)
+{
+    if (!code && rename(temporary, target))
+        code = errno;
+    if (code)
+        unlink(temporary);
+    return code ? code : sync_folder(folder);
 }
 
 struct output {
@@ -49,46 +73,22 @@ static int write_piece(void *context, struct bytes piece)
                : 0;
 }
 
-/* Closes it too. Returns the first error, which may be `code`. */
-static int make_durable(int file, int code)
-{
-    if (!code && fsync(file))
-        code = errno;
-    if (close(file) && !code)
-        code = errno;
-    return code;
-}
-
-static int sync_folder(void)
-{
-    int folder = files_open_folder();
-    return folder < 0 ? errno : make_durable(folder, 0);
-}
-
-static int replace(const char *name, const char *temporary, struct store *store)
+static int save_through(const char *name, const char *temporary, struct store *store)
 {
     unlink(temporary);
     int file = open(temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file < 0)
         return errno;
-    int code = make_durable(file, file_write(store, write_piece, &(struct output){file}));
+    int code = files_close_synced(file, file_write(store, write_piece, &(struct output){file}));
     /* A base must not outlast the name of the log's file that goes with it. */
-    if (!code)
-        code = sync_folder();
-    if (!code && rename(temporary, name))
-        code = errno;
-    if (code) {
-        unlink(temporary);
-        return code;
-    }
-    return sync_folder();
+    return files_replace(".", name, temporary, code ? code : sync_folder("."));
 }
 
 int files_save(const char *name, struct store *store)
 {
     struct buffer temporary = {0};
     buffer_printf(&temporary, "%s" SAVING_SUFFIX, name);
-    int code = replace(name, temporary.data, store);
+    int code = save_through(name, temporary.data, store);
     buffer_free(&temporary);
     return code;
 }

@@ -1,5 +1,7 @@
 #include "os/settings_files.h"
 
+#include "os/files.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -12,22 +14,16 @@
 
 enum { READ_SIZE = 16 * 1024 };
 
-static bool refuse(struct buffer *error, const char *cause)
-{
-    buffer_append(error, bytes_of(cause));
-    return false;
-}
-
 /* Closes it too. */
 static bool read_all(int file, struct buffer *text, struct buffer *error)
 {
     if (file < 0)
-        return refuse(error, strerror(errno));
+        return refuse_with(error, strerror(errno));
     ssize_t got = 1;
     while (got > 0 && text->len <= SETTINGS_FILE_MAX)
         if ((got = read(file, buffer_reserve(text, READ_SIZE), READ_SIZE)) > 0)
             text->len += (size_t)got;
-    bool whole = !got || refuse(error, got < 0 ? strerror(errno) : "it is longer than 16 MB");
+    bool whole = !got || refuse_with(error, got < 0 ? strerror(errno) : "it is longer than 16 MB");
     close(file);
     return whole;
 }
@@ -45,7 +41,7 @@ static bool read_regular(struct files *files, const char *path, struct buffer *t
 {
     struct stat status;
     if (!stat(path, &status) && !S_ISREG(status.st_mode))
-        return refuse(error, "it is not a regular file");
+        return refuse_with(error, "it is not a regular file");
     return read_any(files, path, text, error);
 }
 
@@ -65,7 +61,7 @@ static bool list(struct files *files, const char *pattern, struct buffer *paths,
     for (size_t i = 0; !status && i < found.gl_pathc; i++)
         buffer_append(paths, (struct bytes){found.gl_pathv[i], strlen(found.gl_pathv[i]) + 1});
     globfree(&found);
-    return !status || status == GLOB_NOMATCH || refuse(error, "a folder cannot be read");
+    return !status || status == GLOB_NOMATCH || refuse_with(error, "a folder cannot be read");
 }
 
 /* If the group cannot be kept, another must not gain its rights. */
@@ -75,30 +71,6 @@ static int copy_rights(int file, const struct stat *old)
     if (fchown(file, old->st_uid, old->st_gid) && fchown(file, (uid_t)-1, old->st_gid))
         mode &= ~(mode_t)S_IRWXG;
     return fchmod(file, mode);
-}
-
-/* These return 0 or an errno. This one closes the file too. */
-static int fill(int file, const struct stat *old, struct bytes text)
-{
-    FILE *stream = fdopen(file, "w");
-    if (!stream) {
-        close(file);
-        return ENOMEM;
-    }
-    bool failed = copy_rights(file, old) || fwrite(text.data, 1, text.len, stream) < text.len ||
-                  fflush(stream) || fsync(file);
-    int code = failed ? errno : 0;
-    return fclose(stream) && !code ? errno : code;
-}
-
-static int sync_folder(const char *path)
-{
-    int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return errno;
-    int code = fsync(folder) ? errno : 0;
-    close(folder);
-    return code;
 }
 
 /* The new text starts out under a hidden name, which a wildcard in an include passes over. */
@@ -113,19 +85,16 @@ static int replace_target(const char *path, struct bytes text)
     int file = mkostemp(temporary, O_CLOEXEC);
     if (file < 0)
         return errno;
-    int code = fill(file, &old, text);
-    if (!code && rename(temporary, target))
-        code = errno;
-    if (code)
-        unlink(temporary);
-    return code ? code : sync_folder(folder);
+    int code =
+        files_close_synced(file, copy_rights(file, &old) ? errno : files_write(file, 0, text));
+    return files_replace(folder, target, temporary, code);
 }
 
 static bool replace(struct files *files, const char *path, struct bytes text, struct buffer *error)
 {
     (void)files;
     int code = replace_target(path, text);
-    return !code || refuse(error, strerror(code));
+    return !code || refuse_with(error, strerror(code));
 }
 
 struct files settings_files_at_start(void)
