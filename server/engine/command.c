@@ -50,7 +50,7 @@ const struct command *command_find(const struct command_table *table, struct byt
     return slot_of(table, name)->row;
 }
 
-const struct command *command_find_sub(const struct command *parent, struct bytes name)
+static const struct command *find_sub(const struct command *parent, struct bytes name)
 {
     size_t prefix = strlen(parent->name) + 1;
     for (const struct command *row = parent->subcommands; row && row->name; row++)
@@ -63,8 +63,7 @@ const struct command *command_resolve(const struct command_table *table, const s
                                       size_t argc)
 {
     const struct command *command = command_find(table, argv[0]);
-    return command && command->subcommands && argc > 1 ? command_find_sub(command, argv[1])
-                                                       : command;
+    return command && command->subcommands && argc > 1 ? find_sub(command, argv[1]) : command;
 }
 
 size_t command_count_rows(const struct command *rows)

@@ -127,7 +127,6 @@ struct command_table {
 
 void command_table_init(struct command_table *table, const struct family *const *families);
 const struct command *command_find(const struct command_table *table, struct bytes name);
-const struct command *command_find_sub(const struct command *parent, struct bytes name);
 /* The row for a request: a subcommand's if it names one, or NULL if the command is unknown. */
 const struct command *command_resolve(const struct command_table *table, const struct bytes *argv,
                                       size_t argc);

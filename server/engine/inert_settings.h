@@ -1,5 +1,4 @@
-/* The settings of Redis and Valkey that nothing here acts on. A row of setting_rows that has the
- * same name takes precedence. */
+/* The settings of Redis and Valkey that nothing here acts on. */
 #pragma once
 
 #include "engine/settings.h"

@@ -214,21 +214,17 @@ static const struct setting *find_in(const struct setting *rows, struct bytes na
 
 const struct setting *setting_find(struct bytes name)
 {
-    const struct setting *inert = find_in(inert_rows, name);
-    const struct setting *real = find_in(setting_rows, inert ? bytes_of(inert->name) : name);
-    return real ? real : inert;
+    const struct setting *real = find_in(setting_rows, name);
+    return real ? real : find_in(inert_rows, name);
 }
 
 const struct setting *setting_next(const struct setting *setting)
 {
     if (!setting)
         return setting_rows;
-    if (!setting->is_inert && setting[1].name)
+    if (setting[1].name)
         return setting + 1;
-    for (setting = setting->is_inert ? setting + 1 : inert_rows; setting->name; setting++)
-        if (!find_in(setting_rows, bytes_of(setting->name)))
-            return setting;
-    return NULL;
+    return setting->is_inert ? NULL : inert_rows;
 }
 
 void settings_init(struct settings *settings)

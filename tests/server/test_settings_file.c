@@ -255,6 +255,16 @@ static void a_file_that_has_been_spoiled_is_left_alone(void **state)
     assert_string_equal(sim_files_get(files_of(sim), MAIN)->data, "hz 1\nhalf an edit");
 }
 
+static void no_two_rows_share_a_name(void **state)
+{
+    (void)state;
+    for (const struct setting *row = NULL; (row = setting_next(row));) {
+        assert_ptr_equal(setting_find(bytes_of(row->name)), row);
+        if (row->alias)
+            assert_ptr_equal(setting_find(bytes_of(row->alias)), row);
+    }
+}
+
 #define FILE_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
 SUITE(settings_file, FILE_TEST(a_file_is_read_as_people_write_it),
       FILE_TEST(a_fault_gives_its_place_and_no_secret), FILE_TEST(includes_are_read_in_their_place),
@@ -264,4 +274,5 @@ SUITE(settings_file, FILE_TEST(a_file_is_read_as_people_write_it),
       FILE_TEST(a_rewrite_adds_the_modules_that_flags_gave),
       FILE_TEST(a_rewrite_leaves_no_old_password_in_force),
       FILE_TEST(any_text_reads_back_after_a_rewrite),
-      FILE_TEST(a_file_that_has_been_spoiled_is_left_alone))
+      FILE_TEST(a_file_that_has_been_spoiled_is_left_alone),
+      cmocka_unit_test(no_two_rows_share_a_name))
