@@ -58,7 +58,7 @@ class BurstAtHighHz:
         return [Figure("… the same with `hz 100`")]
 
     def measure(self, rig: Rig) -> list[float]:
-        (burst,) = select_workloads(["burst-keys"])
+        burst = select_workloads(["burst-keys"])[0]
         return burst.measure(replace(rig, flags=(*rig.flags, "--hz", "100")))[-1:]
 
 
