@@ -6,7 +6,7 @@ from struct import pack
 import pytest
 
 from tests.differential.families.dump import FAR, REFUSED, SOUND, stream
-from tests.differential.views import pairs
+from tests.support.dataset import stream_as_dumped, value
 from tests.support.rdb import intset, length, listpack, seal, string, strings, ziplist, zipmap
 from tests.support.resp import encode
 
@@ -117,38 +117,8 @@ def run(connection, requests):
     assert [reply for _ in requests if (reply := connection.read()).kind == "-"] == []
 
 
-def stream_contents(ask):
-    """What all three servers tell of a stream."""
-    info = dict(pairs(ask("XINFO", "STREAM", "k", "FULL", "COUNT", 0)))
-    groups = [dict(pairs(group)) for group in info.pop(b"groups")]
-    for group in groups:
-        group.pop(b"nacked-count", None)
-    return groups, {
-        name: value
-        for name, value in info.items()
-        if not name.startswith((b"radix", b"idmp", b"pids", b"iids"))
-    }
-
-
 def contents(connection):
-    def ask(*words):
-        return connection.call(*words).plain()
-
-    match ask("TYPE", "k"):
-        case b"string":
-            return ask("GET", "k")
-        case b"list":
-            return ask("LRANGE", "k", 0, -1)
-        case b"set":
-            return set(ask("SMEMBERS", "k"))
-        case b"zset":
-            return [(m, float(s)) for m, s in pairs(ask("ZRANGE", "k", 0, -1, "WITHSCORES"))]
-        case b"hash":
-            fields = dict(sorted(pairs(ask("HGETALL", "k"))))
-            return fields, ask("HPEXPIRETIME", "k", "FIELDS", len(fields), *fields)
-        case kind:
-            assert kind == b"stream"
-            return stream_contents(ask)
+    return value(connection, "k", stream_as_dumped)
 
 
 def restore(connection, payload):

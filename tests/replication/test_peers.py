@@ -9,7 +9,7 @@ from tests.differential.registry import name_of
 from tests.differential.script import random_steps
 from tests.differential.test_dump import VALUES, run
 from tests.e2e.helpers import fill, names, pipeline
-from tests.replication.contents import contents
+from tests.support.dataset import dataset, stream_as_replicated
 from tests.support.replication import await_fault, catch_up, follow, info, syncs
 from tests.support.server import wait_until
 
@@ -23,6 +23,13 @@ def has_distant_deadline(words):
     in_ms = name.startswith("hp") or {b"px", b"pxat"} & {word.lower() for word in words}
     limit = 2**45 if in_ms else 2**45 // 1000
     return name.startswith("h") and any(w.isdigit() and int(w) > limit for w in words[2:])
+
+
+def contents(server):
+    connection = server.connect()
+    found = dataset(connection, stream_as_replicated)
+    connection.close()
+    return found
 
 
 def expect_same(primary, *replicas, model=None):
