@@ -184,7 +184,11 @@ static enum status route(struct call *call)
     struct client *client = call->client;
     struct engine *engine = call->engine;
     const struct command *command = call->command;
-    bool is_plain = command && is_plain_read(command);
+    if (!command) {
+        admit(call); /* which names it */
+        return FAILED;
+    }
+    bool is_plain = is_plain_read(command);
     engine->epoch += !is_plain;
     if (client->cleared_in == engine->epoch && command_takes(command, call->argc)) {
         client->last_command = command;

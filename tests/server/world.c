@@ -202,7 +202,8 @@ struct world *world_new(uint64_t seed, struct tally *tally)
     struct world *world = mem_alloc(sizeof *world);
     *world = (struct world){seed, .chance.state = seed, .tally = tally};
     /* A world with only some kinds of fault goes deeper into those. */
-    world->fault_kinds = (uint32_t)(chance_next(&world->chance) | chance_next(&world->chance));
+    world->fault_kinds = (uint32_t)chance_next(&world->chance);
+    world->fault_kinds |= (uint32_t)chance_next(&world->chance);
     world->wire_bytes = 200 << draw(world, 6);
     EACH_SERVER (server, world) {
         server->world = world;
