@@ -23,7 +23,7 @@ def find_benchmark() -> Path:
 
 @dataclass(frozen=True)
 class StockBenchmark:
-    """A request for every 10 entries, or pipelined for each. The client is often the slower side."""
+    """A request for every 10 entries, or pipelined for each. The client is often the slower."""
 
     name: str
     pipelined: bool = False  # and on random keys

@@ -40,6 +40,7 @@ from loads import (
 )
 from process import Load
 from reclaiming import Churn, HugeValue, Survivors
+from sequences import SEQUENCES
 from stalls import Burst, Flush, Noise, Resize
 from stock import StockBenchmark
 from syncing import FullSync
@@ -184,6 +185,7 @@ GROUPS: dict[str, list[Workload]] = {
     "limits": LIMITS,
     "breadth": SMALL_VALUES,
     "sample": SAMPLE,
+    "sequences": SEQUENCES,
     "reports": REPORTS,
     **{f"values-{label}": rows for label, rows in LARGE_VALUES.items()},
     "values": [row for rows in LARGE_VALUES.values() for row in rows],
