@@ -10,7 +10,7 @@ pkg_check_modules(LIBSSL REQUIRED IMPORTED_TARGET libssl>=3.0)
 add_compile_options(-UNDEBUG -Wno-missing-field-initializers)
 
 # Of os/ it has only the allocator, so that tests can run it on a simulated host.
-file(GLOB engine_sources CONFIGURE_DEPENDS
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
   base/*.c ds/*.c resp/*.c store/*.c snapshot/*.c engine/*.c commands/*.c script/*.c
   plugin/*.c)
 add_library(ebuckets_engine OBJECT ${engine_sources} os/allocator_pages.c)

@@ -1,6 +1,6 @@
 /* ACL: what there is to ask about the one user. */
 #include "commands/families.h"
-#include "engine/passwords.h"
+#include "engine/settings/passwords.h"
 
 static enum status whoami(struct call *call)
 {

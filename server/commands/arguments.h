@@ -1,7 +1,7 @@
 /* Arguments that several families take. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 enum status parse_integer(struct bytes text, int64_t *value);
 enum status parse_in_range(struct call *call, struct bytes text, int64_t min, int64_t max,

@@ -5,7 +5,7 @@
 #include "commands/families.h"
 #include "commands/labels.h"
 #include "commands/sequence_arguments.h"
-#include "engine/refusal.h"
+#include "engine/requests/refusal.h"
 
 static enum status id(struct call *call)
 {

@@ -1,7 +1,7 @@
 /* The handlers of CLIENT that have files of their own. Their rows are in client.c. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 /* client_list.c */
 enum status client_info_command(struct call *call);

@@ -1,7 +1,7 @@
 /* The handlers and replies that hashes, sets and sorted sets share. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 #include "store/members.h"
 
 /* Flags that most rows of these families have. */

@@ -1,7 +1,7 @@
 /* CONFIG: reading and changing settings. */
 #include "commands/arguments.h"
 #include "commands/families.h"
-#include "engine/settings_writer.h"
+#include "engine/settings/settings_writer.h"
 
 /* The name to reply with: as the client typed it, if it did. Empty if nothing asks for it. */
 static struct bytes requested_name(const struct call *call, const char *name, bool is_hidden)

@@ -4,8 +4,8 @@
 #include "commands/families.h"
 #include "commands/labels.h"
 #include "commands/module.h"
-#include "engine/access.h"
-#include "engine/unsupported.h"
+#include "engine/clients/access.h"
+#include "engine/requests/unsupported.h"
 
 static enum status ping(struct call *call)
 {

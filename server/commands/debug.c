@@ -3,7 +3,7 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/snapshot.h"
-#include "engine/refusal.h"
+#include "engine/requests/refusal.h"
 
 enum { SLEEP_SECONDS_MAX = 24 * 60 * 60 };
 

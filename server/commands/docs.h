@@ -1,7 +1,7 @@
 /* A row's syntax and summary, as COMMAND DOCS and HELP show them. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 #define EXPIRY_SYNTAX                                                                              \
     "EX seconds:int|PX milliseconds:int|EXAT unix-time-seconds:time|PXAT "                         \

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/docs.h"
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 // clang-format off
 #define FAMILIES(X) \

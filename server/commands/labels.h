@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 /* `what` is how an error refers to the label. */
 enum status label_check(struct call *call, struct bytes text, struct bytes what);

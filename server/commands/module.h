@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 /* The loaded modules, as MODULE LIST and HELLO show them. */
 enum status reply_modules(struct call *call);

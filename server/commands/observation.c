@@ -2,8 +2,8 @@
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
-#include "engine/monitor.h"
-#include "engine/refusal.h"
+#include "engine/monitoring/monitor.h"
+#include "engine/requests/refusal.h"
 
 static enum status monitor(struct call *call)
 {

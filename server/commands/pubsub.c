@@ -2,7 +2,7 @@
 #include "base/glob.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
-#include "engine/refusal.h"
+#include "engine/requests/refusal.h"
 
 /* `name` may be NULL. `leaving` counts a subscription that is about to end as gone. */
 static void confirm(struct call *call, const struct bytes *name, bool leaving)

@@ -5,7 +5,7 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/sequence_arguments.h"
-#include "engine/replication_settings.h"
+#include "engine/settings/replication_settings.h"
 
 #include <inttypes.h>
 #include <strings.h>

@@ -1,7 +1,7 @@
 /* What SCAN and the scans of collections share. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 enum scan_option { SCAN_TYPE = 1, SCAN_NO_VALUES = 2 };
 

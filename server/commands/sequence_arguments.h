@@ -1,7 +1,7 @@
 /* Arguments of the commands that index, pop or wait for ordered values. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 /* An integer below `min`, or anything else, fails with "ERR " and `complaint`. */
 enum status parse_at_least(struct call *call, struct bytes text, int64_t min, const char *complaint,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 /* DEBUG RELOAD. */
 enum status snapshot_reload(struct call *call, enum file_role source);

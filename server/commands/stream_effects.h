@@ -2,7 +2,7 @@
  * lie in blocks. Each takes the key as the change has left it. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 #include "store/stream_group.h"
 
 /* `trim` is NULL if nothing was trimmed. */

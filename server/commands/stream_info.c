@@ -4,7 +4,7 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/stream_words.h"
-#include "engine/refusal.h"
+#include "engine/requests/refusal.h"
 
 enum { FULL_COUNT = 10 };
 

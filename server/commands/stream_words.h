@@ -1,7 +1,7 @@
 /* How the stream commands read IDs and write entries. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 #include "store/stream_group.h"
 
 /* "ms-sequence", or "ms" alone for `missing_sequence`. */

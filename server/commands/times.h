@@ -1,7 +1,7 @@
 /* Times as commands spell them, for keys and members alike. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 enum time_form {
     IN_SECONDS = 0,

@@ -1,7 +1,7 @@
 /* MULTI, EXEC and WATCH. */
 #include "commands/families.h"
-#include "engine/commit.h"
-#include "engine/dispatch.h"
+#include "engine/changes/commit.h"
+#include "engine/requests/dispatch.h"
 
 static enum status multi(struct call *call)
 {

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "engine/batch.h"
-#include "engine/commit.h"
+#include "engine/changes/commit.h"
+#include "engine/requests/batch.h"
 #include "store/expiry.h"
 #include "store/outlook.h"
 

@@ -1,7 +1,7 @@
 /* Socket addresses as users write and read them. */
 #pragma once
 
-#include "engine/client.h"
+#include "engine/clients/client.h"
 
 #include <uv.h>
 

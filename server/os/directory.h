@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/host.h"
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 #include <sys/stat.h>
 #include <uv.h>

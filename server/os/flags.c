@@ -1,7 +1,7 @@
 #include "os/flags.h"
 
 #include "engine/engine.h"
-#include "engine/settings_reader.h"
+#include "engine/settings/settings_reader.h"
 #include "os/settings_files.h"
 
 #include <errno.h>

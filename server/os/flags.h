@@ -1,7 +1,7 @@
 /* The command line: any setting as --name value, --help and --version. */
 #pragma once
 
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 enum flags_outcome { FLAGS_SERVE, FLAGS_REPAIR, FLAGS_ANSWERED, FLAGS_REFUSED };
 

@@ -1,6 +1,6 @@
 #include "base/allocator.h"
 #include "commands/families.h"
-#include "engine/passwords.h"
+#include "engine/settings/passwords.h"
 #include "os/crash_report.h"
 #include "os/flags.h"
 #include "os/loop.h"

@@ -2,7 +2,7 @@
  * growing buffer would be copied as it grew, and kept whole until its last byte was sent. */
 #pragma once
 
-#include "engine/client.h"
+#include "engine/clients/client.h"
 
 #include <sys/uio.h>
 

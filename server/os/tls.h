@@ -1,7 +1,7 @@
 /* OpenSSL, set up as the tls-* settings say. */
 #pragma once
 
-#include "engine/settings.h"
+#include "engine/settings/settings.h"
 
 #include <openssl/bio.h>
 

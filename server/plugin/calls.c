@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/quoting.h"
-#include "engine/dispatch.h"
+#include "engine/requests/dispatch.h"
 #include "plugin/frame.h"
 #include "plugin/replies.h"
 

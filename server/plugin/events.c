@@ -1,7 +1,7 @@
 #include "plugin/events.h"
 
 #include "base/double.h"
-#include "engine/commit.h"
+#include "engine/changes/commit.h"
 #include "plugin/frame.h"
 #include "plugin/items.h"
 #include "plugin/replies.h"

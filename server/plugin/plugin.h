@@ -1,7 +1,7 @@
 /* The state that the files of this folder share. "Plugin" is the server's side of a module. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 #include "plugin/ebuckets_module.h"
 #include "store/observer.h"
 

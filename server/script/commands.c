@@ -1,7 +1,7 @@
 /* EVAL and SCRIPT; and FUNCTION, for a server on which no function ever exists. */
 #include "commands/arguments.h"
 #include "commands/families.h"
-#include "engine/refusal.h"
+#include "engine/requests/refusal.h"
 #include "script/cache.h"
 
 #define NO_SCRIPT "NOSCRIPT No matching script. Please use EVAL."

@@ -1,7 +1,7 @@
 /* The Lua state that all scripts share, and one run of a script in it. */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 #include "script/watchdog.h"
 
 #include <openssl/types.h>

@@ -1,8 +1,8 @@
 /* The `redis` table. */
 #include "base/memory.h"
 #include "base/number.h"
-#include "engine/dispatch.h"
-#include "engine/unsupported.h"
+#include "engine/requests/dispatch.h"
+#include "engine/requests/unsupported.h"
 #include "script/conversion.h"
 #include "script/libraries.h"
 #include "script/values.h"

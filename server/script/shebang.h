@@ -1,7 +1,7 @@
 /* A script's optional first line, such as "#!lua flags=no-writes". */
 #pragma once
 
-#include "engine/call.h"
+#include "engine/requests/call.h"
 
 enum script_access {
     ACCESS_UNDECLARED, /* it has no such line */

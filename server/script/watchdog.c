@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "engine/batch.h"
+#include "engine/requests/batch.h"
 
 #include <luajit.h>
 

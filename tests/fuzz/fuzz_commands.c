@@ -8,7 +8,7 @@
 
 #include "base/memory.h"
 #include "base/number.h"
-#include "engine/memory_cap.h"
+#include "engine/memory/memory_cap.h"
 
 #include <assert.h>
 #include <errno.h>

@@ -6,8 +6,8 @@
 #include "sim_files.h"
 
 #include "base/memory.h"
-#include "engine/settings_reader.h"
-#include "engine/settings_writer.h"
+#include "engine/settings/settings_reader.h"
+#include "engine/settings/settings_writer.h"
 
 #include <assert.h>
 

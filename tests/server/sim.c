@@ -3,7 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "commands/families.h"
-#include "engine/batch.h"
+#include "engine/requests/batch.h"
 #include "engine/turn.h"
 
 static uint64_t now_us(struct host *host)

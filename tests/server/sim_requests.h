@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/chance.h"
-#include "engine/command.h"
+#include "engine/requests/command.h"
 
 #define PICK(chance, choices) ((choices)[chance_below(chance, COUNT_OF(choices))])
 

@@ -5,7 +5,7 @@
 #include "base/allocator.h"
 #include "base/heap.h"
 #include "base/memory.h"
-#include "engine/batch.h"
+#include "engine/requests/batch.h"
 #include "engine/turn.h"
 
 enum { FAR_MS = 1000000000, LITTLE = 256 * 1024 };

@@ -4,7 +4,7 @@
 #include "sim.h"
 
 #include "base/memory.h"
-#include "engine/pause.h"
+#include "engine/clients/pause.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,0 +1,163 @@
+#include "engine/memory/defrag.h"
+
+#include "base/heap.h"
+#include "base/memory.h"
+#include "base/number.h"
+#include "engine/engine.h"
+
+enum {
+    LOOK_US = 20 * US_PER_MS,
+    /* Calm is this few commands between two looks, and the data's size as good as unchanged. */
+    CALM_COMMANDS = 100,
+    CALM_DIVISOR = 4096,
+    /* What may be spare, as a part of what is used. A busy server may soon use it again. */
+    CALM_SPARE_DIVISOR = 256,
+    BUSY_SPARE_DIVISOR = 16,
+    LEAST_SPARE = 128 * 1024,
+    BUSY_PATIENCE_US = US_PER_SECOND,
+    /* After a pass a busy server rests for some twenty times as long as the steps took. */
+    REST_US_A_STEP = 100,
+};
+
+static size_t spare_bytes(void)
+{
+    return mem_heap()->held - mem_heap()->used;
+}
+
+static bool spare_exceeds(const struct defrag *defrag, size_t divisor)
+{
+    return spare_bytes() >
+           defrag->stubborn_bytes + max_u64(mem_heap()->used / divisor, LEAST_SPARE);
+}
+
+static bool may_move(const struct engine *engine)
+{
+    return !mem_heap()->sharers && !engine->loading.in_progress;
+}
+
+static bool is_worth_moving(const struct engine *engine)
+{
+    const struct defrag *defrag = &engine->defrag;
+    if (!engine->settings.active_defrag)
+        return false;
+    if (defrag->is_calm)
+        return spare_exceeds(defrag, CALM_SPARE_DIVISOR);
+    bool has_rested =
+        engine_elapsed_us(engine, defrag->pass_ended_us) >= defrag->steps * REST_US_A_STEP;
+    return spare_exceeds(defrag, has_rested ? BUSY_SPARE_DIVISOR : 1);
+}
+
+static void look(struct engine *engine)
+{
+    struct defrag *defrag = &engine->defrag;
+    size_t used = mem_heap()->used;
+    size_t change = max_u64(used, defrag->used_bytes) - min_u64(used, defrag->used_bytes);
+    defrag->is_calm = defrag->looked_us && change <= used / CALM_DIVISOR &&
+                      engine->stats.commands - defrag->commands <= CALM_COMMANDS;
+    if (!defrag->looked_us || !spare_exceeds(defrag, BUSY_SPARE_DIVISOR) ||
+        defrag->wasteful_since_us > engine->now_us)
+        defrag->wasteful_since_us = engine->now_us;
+    defrag->looked_us = engine->now_us;
+    defrag->used_bytes = used;
+    defrag->commands = engine->stats.commands;
+    if (defrag->is_calm || engine_elapsed_us(engine, defrag->wasteful_since_us) >= BUSY_PATIENCE_US)
+        defrag->phase = DEFRAG_RELEASING;
+}
+
+void defrag_turn(struct engine *engine)
+{
+    struct defrag *defrag = &engine->defrag;
+    if (defrag->phase != DEFRAG_RESTING)
+        return;
+    defrag->stubborn_bytes = min_u64(defrag->stubborn_bytes, spare_bytes());
+    if (defrag->is_asked_for && may_move(engine))
+        defrag->phase = DEFRAG_RELEASING;
+    else if (!spare_exceeds(defrag, CALM_SPARE_DIVISOR))
+        defrag->looked_us = 0;
+    else if (engine->now_us - defrag->looked_us >= LOOK_US) /* or the clock has stepped back */
+        look(engine);
+}
+
+static void after_releasing(struct engine *engine)
+{
+    struct defrag *defrag = &engine->defrag;
+    defrag->phase = DEFRAG_RESTING;
+    if (may_move(engine) && (defrag->is_asked_for || is_worth_moving(engine))) {
+        defrag->phase = DEFRAG_MOVING;
+        defrag->is_asked_for = false;
+        defrag->steps = 0;
+        heap_start_compacting(mem_heap());
+    } else if (!engine->settings.active_defrag) {
+        defrag->stubborn_bytes = spare_bytes();
+    }
+}
+
+static void stop_moving(struct defrag *defrag, bool is_finished)
+{
+    heap_stop_compacting(mem_heap());
+    defrag->phase = is_finished ? DEFRAG_TRIMMING : DEFRAG_RESTING;
+}
+
+static void end_round(struct engine *engine)
+{
+    struct defrag *defrag = &engine->defrag;
+    /* Data that went during the pass left holes behind it, which another can close. */
+    size_t gone = defrag->used_bytes - min_u64(defrag->used_bytes, mem_heap()->used);
+    defrag->stubborn_bytes = spare_bytes() - min_u64(spare_bytes(), gone);
+    defrag->phase = DEFRAG_RESTING;
+    defrag->passes++;
+    defrag->pass_ended_us = engine->now_us;
+    defrag->looked_us = 0;
+}
+
+bool defrag_step(struct engine *engine)
+{
+    struct defrag *defrag = &engine->defrag;
+    switch (defrag->phase) {
+    case DEFRAG_RESTING:
+        return false;
+    case DEFRAG_RELEASING:
+        if (!heap_give_back(mem_heap()))
+            after_releasing(engine);
+        break;
+    case DEFRAG_MOVING:
+        defrag->steps++;
+        if (!may_move(engine)) {
+            compaction_free(&defrag->compaction);
+            stop_moving(defrag, false);
+        } else if (!compaction_step(&defrag->compaction, &engine->store)) {
+            stop_moving(defrag, true);
+        }
+        break;
+    case DEFRAG_TRIMMING:
+        if (!heap_give_back(mem_heap()))
+            end_round(engine);
+        break;
+    }
+    return true;
+}
+
+uint64_t defrag_due_us(const struct engine *engine)
+{
+    const struct defrag *defrag = &engine->defrag;
+    if (defrag->phase != DEFRAG_RESTING || (defrag->is_asked_for && may_move(engine)))
+        return 0;
+    if (!spare_exceeds(defrag, CALM_SPARE_DIVISOR))
+        return UINT64_MAX;
+    return (defrag->looked_us ? min_u64(defrag->looked_us, engine->now_us) : engine->now_us) +
+           LOOK_US;
+}
+
+void defrag_ask(struct engine *engine)
+{
+    engine->defrag.is_asked_for = true;
+}
+
+void defrag_free(struct defrag *defrag)
+{
+    if (defrag->phase == DEFRAG_MOVING)
+        stop_moving(defrag, false);
+    compaction_free(&defrag->compaction);
+    while (heap_give_back(mem_heap()))
+        continue;
+}
