@@ -42,12 +42,27 @@ void journal_stream_trim(struct engine *engine, const struct key *key,
     start_trimming(engine, "XTRIM", key, trim, 0);
 }
 
+static void journal_entries_added(struct engine *engine, const struct key *key, uint64_t added)
+{
+    char id[STREAM_ID_TEXT_MAX], count[I64_TEXT_MAX];
+    JOURNAL(engine, key->db->number, BYTES("XSETID"), key->name,
+            format_stream_id(id, stream_of(key)->last_id), BYTES("ENTRIESADDED"),
+            format_u64(count, added));
+}
+
 void journal_group_position(struct engine *engine, const struct key *key, const struct group *group)
 {
+    /* After XSETID a group can have read more than was added, which XGROUP SETID would not take. */
+    uint64_t added = stream_of(key)->entries_added;
+    bool is_ahead = group->entries_read > (int64_t)added;
+    if (is_ahead)
+        journal_entries_added(engine, key, (uint64_t)group->entries_read);
     char id[STREAM_ID_TEXT_MAX], count[I64_TEXT_MAX];
     JOURNAL(engine, key->db->number, BYTES("XGROUP"), BYTES("SETID"), key->name, group->named.name,
             format_stream_id(id, group->last_id), BYTES("ENTRIESREAD"),
             format_i64(count, group->entries_read));
+    if (is_ahead)
+        journal_entries_added(engine, key, added);
 }
 
 void journal_delivery(struct engine *engine, const struct key *key, const struct group *group,

@@ -113,6 +113,19 @@ static void member_deadlines_that_redis_lacks_are_marked(void **state)
     assert_string_equal(journalled(sim), "[ZREM z a]");
 }
 
+static void a_group_that_is_ahead_of_its_stream_keeps_its_count(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(
+        sim,
+        "XADD x 1 f v\nXADD x 2 f v\nXSETID x 2 ENTRIESADDED 9\nXGROUP CREATE x g 1 ENTRIESREAD 8\n"
+        "XGROUP CREATECONSUMER x g c\nXSETID x 2 ENTRIESADDED 2");
+    journalled(sim);
+    expect_journal(sim, "XREADGROUP GROUP g c NOACK STREAMS x >",
+                   "[MULTI] [XSETID x 2-0 ENTRIESADDED 9] [XGROUP SETID x g 2-0 ENTRIESREAD 9] "
+                   "[XSETID x 2-0 ENTRIESADDED 2] [EXEC]");
+}
+
 static void a_replay_ignores_deadlines(void **state)
 {
     struct sim *sim = *state;
@@ -141,4 +154,5 @@ SUITE(journal,
       JOURNAL_TEST(times_become_absolute), JOURNAL_TEST(chance_and_waiting_are_settled),
       JOURNAL_TEST(expiry_is_a_deletion_before_the_write_that_meets_it),
       JOURNAL_TEST(member_deadlines_that_redis_lacks_are_marked),
+      JOURNAL_TEST(a_group_that_is_ahead_of_its_stream_keeps_its_count),
       JOURNAL_TEST(a_replay_ignores_deadlines))
