@@ -1,9 +1,9 @@
 #include "snapshot/source.h"
 
 #include "snapshot/format.h"
-#include "snapshot/lzf_expand.h"
 
 #include <assert.h>
+#include <lzf.h>
 
 /* LZF's longest back reference takes 3 bytes and stands for 264. */
 enum { LZF_RATIO_MAX = 88 };
@@ -55,9 +55,9 @@ static struct bytes expand(struct source *source, struct buffer *space)
     if (!source_require(source, len && len <= packed.len * LZF_RATIO_MAX && len <= RDB_STRING_MAX &&
                                     packed.len <= RDB_STRING_MAX))
         return BYTES("");
-    char *text = buffer_reserve(space, len + LZF_SLACK);
-    return source_require(source, lzf_expand(packed, text, len)) ? (struct bytes){text, len}
-                                                                 : BYTES("");
+    char *text = buffer_reserve(space, len);
+    unsigned made = lzf_decompress(packed.data, (unsigned)packed.len, text, (unsigned)len);
+    return source_require(source, made == len) ? (struct bytes){text, len} : BYTES("");
 }
 
 struct bytes source_string(struct source *source, struct buffer *space)
