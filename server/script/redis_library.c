@@ -47,8 +47,11 @@ static const struct bytes *read_words(lua_State *lua, size_t count)
     return words;
 }
 
-static const char *refusal(const struct run *run, const struct command *command, size_t count)
+static const char *refusal(const struct interpreter *interpreter, const struct command *command,
+                           size_t count)
 {
+    const struct run *run = &interpreter->run;
+    const struct engine *engine = interpreter->client.engine;
     if (!command)
         return "ERR Unknown Redis command called from script";
     if (!command_takes(command, count))
@@ -57,6 +60,11 @@ static const char *refusal(const struct run *run, const struct command *command,
         return "ERR This Redis command is not allowed from script";
     if (run->is_read_only && command->flags & (CMD_WRITE | CMD_MAY_WRITE))
         return "ERR Write commands are not allowed from read-only scripts.";
+    /* The journal holds them all until the script ends, even those that it has since undone. */
+    if (command->flags & (CMD_WRITE | CMD_MAY_WRITE) &&
+        engine->journal.unit.commands.buffer.len > (size_t)engine->settings.lua_memory_limit)
+        return "ERR The script's writes, which are logged and replicated as one, are past "
+               "lua-memory-limit";
     return NULL;
 }
 
@@ -76,7 +84,7 @@ static void run_command(struct interpreter *interpreter, const struct bytes *wor
     size_t probe_count = call_prepare(&call, client, words, count, probes);
     if (!call.command && unsupported_check(&call) != OK)
         return;
-    const char *refused = refusal(&interpreter->run, call.command, count);
+    const char *refused = refusal(interpreter, call.command, count);
     if (refused || lacks_room(&interpreter->run, &call)) {
         if (refused)
             client_error(client, "%s", refused);

@@ -126,6 +126,15 @@ static void a_group_that_is_ahead_of_its_stream_keeps_its_count(void **state)
                    "[XSETID x 2-0 ENTRIESADDED 2] [EXEC]");
 }
 
+static void a_script_cannot_write_without_end(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "CONFIG SET lua-memory-limit 1mb");
+    expect_within(sim_run(sim, "EVAL \"while 1 do redis.call('set', 'k', ('x'):rep(999)) end\" 0"),
+                  "past lua-memory-limit");
+    assert_in_range(stream.buffer.len, 1 << 20, (1 << 20) + 2000);
+}
+
 static void a_replay_ignores_deadlines(void **state)
 {
     struct sim *sim = *state;
@@ -155,4 +164,4 @@ SUITE(journal,
       JOURNAL_TEST(expiry_is_a_deletion_before_the_write_that_meets_it),
       JOURNAL_TEST(member_deadlines_that_redis_lacks_are_marked),
       JOURNAL_TEST(a_group_that_is_ahead_of_its_stream_keeps_its_count),
-      JOURNAL_TEST(a_replay_ignores_deadlines))
+      JOURNAL_TEST(a_script_cannot_write_without_end), JOURNAL_TEST(a_replay_ignores_deadlines))
