@@ -97,8 +97,10 @@ enum status parse_member_condition(struct call *call, struct member_list *member
         TRY(take_list(call, &i, 1, members));
     }
     TRY(require_list(call, members));
-    return *condition & (*condition - 1) ? fail(call, "ERR Multiple condition flags specified")
-                                         : OK;
+    /* Valkey takes XX with GT or LT, and passes that on. */
+    return *condition & (*condition - 1) && !call->client->is_replaying
+               ? fail(call, "ERR Multiple condition flags specified")
+               : OK;
 }
 
 enum status parse_member_options(struct call *call, enum member_use use,

@@ -25,6 +25,14 @@ def has_distant_deadline(words):
     return name.startswith("h") and any(w.isdigit() and int(w) > limit for w in words[2:])
 
 
+def repeats_a_lifetime(words):
+    """Valkey takes that and passes it on, and then even its own replicas may refuse it."""
+    lifetimes = [
+        w for w in map(bytes.lower, words) if w in (b"ex", b"px", b"exat", b"pxat", b"keepttl")
+    ]
+    return name_of(words) == "hsetex" and len(lifetimes) > 1
+
+
 def contents(server):
     connection = server.connect()
     found = dataset(connection, stream_as_replicated)
@@ -56,7 +64,9 @@ def test_replicas_converge_under_random_commands(start_any, make, seed, prefixes
     model = primary if make == "ebuckets" else replicas[1]
     count = STEPS if prefixes == ("",) else STEPS // 3
     for number, request in enumerate(random_steps(seed, count, prefixes), 1):
-        if make != "valkey" or not has_distant_deadline(request.words):
+        if make != "valkey" or not any(
+            odd(request.words) for odd in (has_distant_deadline, repeats_a_lifetime)
+        ):
             side.send(request)
             side.outcome(request, lambda *_: None)
         if number % STEPS_A_CHECK == 0:
@@ -99,6 +109,7 @@ def test_valkeys_own_forms_come_over(start_any):
         "HSETEX h NX FNX EX 100 FIELDS 2 f 1 g 2",
         "HSETEX h XX FXX KEEPTTL FIELDS 1 f 3",
         "HSETEX h XX FIELDS 1 e 3",
+        "HEXPIRE h 200 XX GT FIELDS 2 e f",
         "HINCRBYFLOAT h f 0.5",
         "HGETDEL h FIELDS 1 g",
         "HGETEX h PERSIST FIELDS 1 f",

@@ -52,6 +52,9 @@ static bool run(struct call *call)
     struct client *client = call->client;
     /* What is replayed was announced when it happened. */
     call->engine->store.changes.wanted = 0;
+    /* Redis writes these settings for every stream. They mean nothing here, as in a snapshot. */
+    if (!call->command && bytes_is(call->argv[0], "xcfgset"))
+        return true;
     if (!belongs_in_a_log(call->command))
         client_error(client, "ERR a log cannot hold '%s'", call->command->name);
     else if (!dispatch(call) || client->state != CLIENT_OPEN)
