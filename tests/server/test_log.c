@@ -303,6 +303,15 @@ static void the_log_is_compacted_as_it_grows(void **state)
     expect(rig, "GET n", "\"500\"");
 }
 
+static void an_idle_log_is_left_alone_however_low_the_threshold(void **state)
+{
+    struct rig *rig = *state;
+    ask(rig, "SET k v\nCONFIG SET auto-aof-rewrite-min-size 0 auto-aof-rewrite-percentage 1");
+    ask(rig, "BGREWRITEAOF");
+    pass_time(rig, 5000);
+    assert_int_equal(rig->disk->saves_begun, 1);
+}
+
 static void the_newest_state_wins_whatever_appendonly_says(void **state)
 {
     struct rig *rig = *state;
@@ -485,6 +494,7 @@ SUITE(log, LOG_TEST(a_key_rescued_in_time_outlives_its_first_deadline),
       LOG_TEST(always_syncs_once_for_many_clients),
       LOG_TEST(a_power_cut_at_any_step_of_compaction_loses_nothing_synced),
       LOG_TEST(the_log_is_compacted_as_it_grows),
+      LOG_TEST(an_idle_log_is_left_alone_however_low_the_threshold),
       LOG_TEST(the_newest_state_wins_whatever_appendonly_says),
       LOG_TEST(files_that_have_parted_ways_are_both_named),
       LOG_TEST(a_foreign_snapshot_is_imported_once),

@@ -6,7 +6,10 @@
 #include <inttypes.h>
 
 enum { FIRST_RETRY_US = US_PER_SECOND / 2, URGENT_DOUBLINGS = 2, DOUBLINGS = 11 };
-enum { CRAMPED_SIZE_MIN = 1024 * 1024 };
+enum {
+    CRAMPED_SIZE_MIN = 1024 * 1024,
+    GROWTH_MIN = 1024, /* more than a file has before its first command */
+};
 
 uint64_t rewrite_log_size(const struct engine *engine)
 {
@@ -42,7 +45,7 @@ static bool has_outgrown(const struct engine *engine)
     /* A log that has filled the disk has left no room for its base. */
     uint64_t least = min_u64((uint64_t)engine->settings.rewrite_min_size,
                              max_u64(engine->log.free_bytes, CRAMPED_SIZE_MIN));
-    return size > least && percent &&
+    return size > least && size - base > GROWTH_MIN && percent &&
            (size - base) * (__uint128_t)100 >= (__uint128_t)base * percent;
 }
 
