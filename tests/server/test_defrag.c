@@ -166,6 +166,23 @@ static void a_pass_leaves_clients_their_turns(void **state)
     assert_true(turns > 10);
 }
 
+static void a_pass_with_little_to_gain_takes_little_of_a_busy_server(void **state)
+{
+    struct sim *sim = *state;
+    for (size_t i = 0; i < 30000; i++)
+        sim_run(sim, "SET k%zu v", i);
+    expect_reply(sim, "MEMORY PURGE", "+OK");
+    sim->us_a_reading = 10;
+    size_t turns = 0, slices = 0;
+    for (; !sim->engine->defrag.passes; turns++) {
+        uint64_t steps = sim->engine->defrag.steps;
+        sim_send(sim->client, "PING");
+        engine_turn(sim->engine);
+        slices += sim->engine->defrag.steps != steps;
+    }
+    assert_in_range(slices, 2, turns / 10);
+}
+
 static void a_huge_string_is_freed_in_steps_however_it_ends(void **state)
 {
     struct sim *sim = *state;
@@ -204,5 +221,6 @@ SUITE(defrag, cmocka_unit_test(compaction_changes_no_reply),
       SIM_TEST(memory_comes_back_around_survivors_of_every_kind),
       SIM_TEST(nothing_moves_beside_a_child_or_when_turned_off),
       SIM_TEST(a_pass_leaves_clients_their_turns),
+      SIM_TEST(a_pass_with_little_to_gain_takes_little_of_a_busy_server),
       SIM_TEST(a_huge_string_is_freed_in_steps_however_it_ends),
       SIM_TEST(an_hour_of_sliding_ttls_does_not_grow_memory))

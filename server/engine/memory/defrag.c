@@ -17,6 +17,7 @@ enum {
     BUSY_PATIENCE_US = US_PER_SECOND,
     /* After a pass a busy server rests for some twenty times as long as the steps took. */
     REST_US_A_STEP = 100,
+    SLICE_GAP_US = 4 * US_PER_MS,
 };
 
 static size_t spare_bytes(void)
@@ -64,9 +65,24 @@ static void look(struct engine *engine)
         defrag->phase = DEFRAG_RELEASING;
 }
 
+static void pace(struct engine *engine)
+{
+    struct defrag *defrag = &engine->defrag;
+    uint64_t latest_us = engine->now_us + SLICE_GAP_US; /* the clock may have stepped back */
+    if (defrag->steps != defrag->steps_paced) {
+        bool gives_way = engine->stats.commands != defrag->commands && !spare_exceeds(defrag, 1);
+        defrag->resume_us = gives_way ? latest_us : 0;
+        defrag->steps_paced = defrag->steps;
+        defrag->commands = engine->stats.commands;
+    }
+    defrag->resume_us = min_u64(defrag->resume_us, latest_us);
+}
+
 void defrag_turn(struct engine *engine)
 {
     struct defrag *defrag = &engine->defrag;
+    if (defrag->phase == DEFRAG_MOVING)
+        pace(engine);
     if (defrag->phase != DEFRAG_RESTING)
         return;
     defrag->stubborn_bytes = min_u64(defrag->stubborn_bytes, spare_bytes());
@@ -85,7 +101,7 @@ static void after_releasing(struct engine *engine)
     if (may_move(engine) && (defrag->is_asked_for || is_worth_moving(engine))) {
         defrag->phase = DEFRAG_MOVING;
         defrag->is_asked_for = false;
-        defrag->steps = 0;
+        defrag->steps = defrag->steps_paced = defrag->resume_us = 0;
         heap_start_compacting(mem_heap());
     } else if (!engine->settings.active_defrag) {
         defrag->stubborn_bytes = spare_bytes();
@@ -121,6 +137,8 @@ bool defrag_step(struct engine *engine)
             after_releasing(engine);
         break;
     case DEFRAG_MOVING:
+        if (engine->now_us < defrag->resume_us)
+            return false;
         defrag->steps++;
         if (!may_move(engine)) {
             compaction_free(&defrag->compaction);
@@ -140,6 +158,8 @@ bool defrag_step(struct engine *engine)
 uint64_t defrag_due_us(const struct engine *engine)
 {
     const struct defrag *defrag = &engine->defrag;
+    if (defrag->phase == DEFRAG_MOVING)
+        return defrag->resume_us;
     if (defrag->phase != DEFRAG_RESTING || (defrag->is_asked_for && may_move(engine)))
         return 0;
     if (!spare_exceeds(defrag, CALM_SPARE_DIVISOR))

@@ -19,7 +19,8 @@ struct defrag {
     bool is_calm;
     uint64_t wasteful_since_us;
 
-    uint64_t steps, pass_ended_us; /* of the latest pass */
+    uint64_t steps, pass_ended_us;   /* of the latest pass */
+    uint64_t steps_paced, resume_us; /* while clients are served, it waits after each slice */
 };
 
 /* Decides whether a round is to start. */
