@@ -12,7 +12,7 @@ from stalls import TABLE_SCALE, Probe
 
 LOGGING = ("--appendonly", "yes", "--appendfsync", "everysec")
 PERSISTENCE = encode("INFO", "persistence")
-LOGGED_PASSES = 3  # over all entries, so that each server pays for its compactions
+LOGGED_PASSES = 6  # over all entries, so that each server pays for its compactions
 
 
 def is_compacting(client: Client) -> bool:

@@ -4,7 +4,7 @@ import os
 import time
 from dataclasses import dataclass, replace
 
-from client import BenchError, Client, now_ms
+from client import BenchError, Client, info_counter, now_ms
 from figures import Figure
 from lateness import LISTEN_MS, arm_keys, listen, percentile
 from process import Load, Rig, start_server
@@ -58,7 +58,10 @@ class FullSync:
                     if now_ms() - start > PATIENCE_MS:
                         raise BenchError("the replica did not catch up")
                     probe.ping_for(100)
+                follower = replica.connect()
+                while info_counter(follower.call("INFO", "persistence"), "loading"):
+                    probe.ping_for(100)
                 elapsed = now_ms() - start
-                if replica.connect().call("DBSIZE") != client.call("DBSIZE"):
+                if follower.call("DBSIZE") != client.call("DBSIZE"):
                     raise BenchError("the replica lacks keys")
         return [percentile(lags, 0.5), percentile(lags, 0.99), probe.worst_ms, elapsed]

@@ -178,7 +178,7 @@ const struct setting setting_rows[] = {
      .summary = "when the log is synced: always, everysec or no"},
     {"auto-aof-rewrite-percentage", "100", FIELD(integer, rewrite_percent), 0, INT32_MAX,
      .summary = "growth of the log at which it is compacted; 0 for never"},
-    {"auto-aof-rewrite-min-size", "64mb", FIELD(memory, rewrite_min_size), 0, INT64_MAX,
+    {"auto-aof-rewrite-min-size", "256mb", FIELD(memory, rewrite_min_size), 0, INT64_MAX,
      .summary = "size up to which the log is left alone"},
     {"appenddirname", "appendonlydir", FIELD(file_name, appenddirname), .access = SETTING_AT_START,
      .summary = "where to look for a log that Redis wrote"},
