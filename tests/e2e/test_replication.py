@@ -285,7 +285,7 @@ def test_other_replicas_never_get_what_redis_lacks(server, connection, replica, 
     assert "capability 'ebuckets'" in source.log.read_text()
     again = source.connect()
     again.write(encode("PSYNC", history, int(offset) + 1))
-    assert line_of(again).startswith(b"-ERR This replica is refused")
+    assert line_of(again).startswith(b"-NOMASTERLINK This replica is refused")
     catch_up(server, replica)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.e2e.helpers import OK, pipeline
-from tests.support.replication import await_link, follow, info, syncs
+from tests.support.replication import await_link, catch_up, follow, info, syncs
 from tests.support.server import wait_until
 
 
@@ -20,7 +20,7 @@ def test_redis_is_kept_from_a_route_at_no_cost(start_any, way):
     pipeline(connection, [("EXPIRY", "ROUTE", "job:*", "due"), ("SET", "job:1", "v", "PXAT", 1)])
     redis.connect().call("REPLICAOF", primary.host, primary.port)
 
-    wait_until(lambda: redis.log.read_text().count("Retrying with SYNC") >= 2)
+    wait_until(lambda: redis.log.read_text().count("This replica is refused") >= 2)
     assert (info(redis)["master_link_status"], redis.client().keys()) == ("down", [b"kept"])
     assert syncs(primary) == served
     log = primary.log.read_text()
@@ -30,6 +30,5 @@ def test_redis_is_kept_from_a_route_at_no_cost(start_any, way):
     assert connection.call("EXPIRY", "UNROUTE", "job:*").value == 1
     await_link(redis)
     assert connection.call("SET", "later", 1) == OK
-    # Not by offset: Redis may have got in with its retry by SYNC, which has none.
-    follower = redis.client()
-    wait_until(lambda: follower.exists("due", "later") == 2)
+    catch_up(primary, redis)
+    assert redis.client().exists("due", "later") == 2

@@ -60,7 +60,8 @@ const char *primary_refuse(struct client *client)
         engine_log(engine, LOG_WARNING, "Refusing the replica at %s: " NOT_FOR_REDIS,
                    client->peer.address);
     }
-    return "ERR This replica is refused: " NOT_FOR_REDIS;
+    /* Under this code Redis tries PSYNC again later. Any other sends it to SYNC, with no offset. */
+    return "NOMASTERLINK This replica is refused: " NOT_FOR_REDIS;
 }
 
 const char *primary_accept(struct client *client, const struct bytes *id, int64_t next)
