@@ -64,7 +64,7 @@ static inline bool bytes_equal(struct bytes a, struct bytes b)
         return false;
     if (a.len >= 8 && a.len <= 32)
         return a.len <= 16 ? ends_equal(a, b, 8) : ends_equal(a, b, 16);
-    return memcmp(a.data, b.data, a.len) == 0;
+    return a.len >= 4 && a.len < 8 ? ends_equal(a, b, 4) : memcmp(a.data, b.data, a.len) == 0;
 }
 
 /* As memcmp; a prefix comes first. */

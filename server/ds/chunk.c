@@ -1,5 +1,6 @@
 #include "ds/chunk.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 
@@ -48,7 +49,7 @@ static size_t room_at(const struct chunk *chunk, enum end end)
 }
 
 /* Each move wins room in proportion to the bytes moved, which keeps pushes O(1). */
-static bool make_room(struct chunk *chunk, enum end end, size_t cost)
+static NOINLINE bool make_room(struct chunk *chunk, enum end end, size_t cost)
 {
     size_t needed = chunk_size(chunk) + cost, wanted = needed + needed / 16;
     if (wanted > chunk_limit(cost))
@@ -78,6 +79,21 @@ bool chunk_push(struct chunk *chunk, enum end end, struct bytes element)
     }
     chunk->count++;
     return true;
+}
+
+FLATTEN size_t chunk_fill(struct chunk *chunk, const struct bytes *elements, size_t count)
+{
+    char *joint = chunk->block + chunk->last;
+    size_t taken = 0;
+    for (size_t room = room_at(chunk, BACK), cost;
+         taken < count && (cost = strip_cost(elements[taken].len)) <= room; room -= cost) {
+        struct bytes element = elements[taken++];
+        strip_patch(joint, &(struct strip_edit){.before = (uint8_t)*joint, .element = &element});
+        joint += cost;
+    }
+    chunk->last = (uint32_t)(joint - chunk->block);
+    chunk->count += (uint32_t)taken;
+    return taken;
 }
 
 void chunk_drop(struct chunk *chunk, enum end end, size_t count)

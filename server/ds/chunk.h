@@ -40,6 +40,8 @@ void chunk_shrink(struct chunk *chunk);
 
 /* Returns false if the element belongs in a new chunk. */
 bool chunk_push(struct chunk *chunk, enum end end, struct bytes element);
+/* Pushes at the back as many as it already has room for, and returns how many. */
+size_t chunk_fill(struct chunk *chunk, const struct bytes *elements, size_t count);
 void chunk_drop(struct chunk *chunk, enum end end, size_t count);
 /* Leaves the counting to the caller. */
 void chunk_edit(struct chunk *chunk, const struct strip_edit *edit);

@@ -1,5 +1,6 @@
 #include "ds/deque.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 
@@ -161,7 +162,7 @@ static void settle(struct deque *deque, size_t from, size_t to)
     }
 }
 
-static void push_in_new_chunk(struct deque *deque, enum end end, struct bytes element)
+static NOINLINE void push_in_new_chunk(struct deque *deque, enum end end, struct bytes element)
 {
     struct chunk *full = end_chunk(deque, end);
     size_t cost = strip_cost(element.len);
@@ -185,6 +186,17 @@ void deque_push(struct deque *deque, enum end end, struct bytes element)
         push_in_new_chunk(deque, end, element);
     deque->chunks[0].origin -= end == FRONT;
     deque->length++;
+}
+
+void deque_append(struct deque *deque, const struct bytes *elements, size_t count)
+{
+    for (size_t done = 0; done < count;) {
+        size_t taken = chunk_fill(end_chunk(deque, BACK), elements + done, count - done);
+        deque->length += taken;
+        done += taken;
+        if (done < count)
+            deque_push(deque, BACK, elements[done++]);
+    }
 }
 
 /* The chunk that holds the element at `*index`, or else the last; makes the index that chunk's. */

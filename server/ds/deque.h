@@ -34,6 +34,8 @@ bool deque_compact(struct deque **place, struct bookmark *bookmark);
 size_t deque_memory(const struct deque *deque);
 
 void deque_push(struct deque *deque, enum end end, struct bytes element);
+/* Pushes them all at the back. */
+void deque_append(struct deque *deque, const struct bytes *elements, size_t count);
 /* Must leave an element. Returns NULL, or so much of what it dropped as is slow to free. */
 struct deque *deque_drop(struct deque *deque, enum end end, size_t count);
 /* Puts `element` in front of the one at `index`, or in its place. */

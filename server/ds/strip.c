@@ -38,7 +38,7 @@ void strip_patch(char *at, const struct strip_edit *edit)
             at = mempcpy(at, edit->element->data, len);
             at = mempcpy(at, &len, sizeof len);
         } else {
-            at = mempcpy(at, edit->element->data, len);
+            at = bytes_put(at, *edit->element);
         }
     }
     *at = (char)(code ^ edit->after);

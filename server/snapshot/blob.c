@@ -146,17 +146,50 @@ static struct item next_item(struct blob *blob)
     return blob->form == LISTPACK ? listpack_item(&blob->items) : older_item(blob);
 }
 
-FLATTEN struct bytes blob_text(struct blob *blob, struct digits *digits)
+static FLATTEN NOINLINE struct bytes any_text(struct blob *blob, struct digits *digits)
 {
     struct item item = next_item(blob);
     return item.text.data ? item.text : format_i64(digits->text, item.number);
 }
 
-FLATTEN int64_t blob_integer(struct blob *blob)
+static FLATTEN NOINLINE int64_t any_integer(struct blob *blob)
 {
     struct item item = next_item(blob);
     source_require(&blob->items, !item.text.data);
     return item.number;
+}
+
+/* Most items are a listpack's short strings and small numbers, which a caller's loop can take
+ * without a call. This passes one that has `size` bytes, if that is what follows it. */
+static bool pass_short_item(struct blob *blob, size_t size)
+{
+    struct bytes rest = blob->items.rest;
+    if (!LIKELY(size < rest.len && (uint8_t)rest.data[size] == size))
+        return false;
+    blob->items.rest = bytes_from(rest, size + 1);
+    blob->count++;
+    return true;
+}
+
+static uint8_t peek_in_listpack(const struct blob *blob)
+{
+    return blob->form == LISTPACK && blob_has_more(blob) ? (uint8_t)*blob->items.rest.data
+                                                         : BLOB_END;
+}
+
+struct bytes blob_text(struct blob *blob, struct digits *digits)
+{
+    const char *at = blob->items.rest.data;
+    size_t len = (size_t)peek_in_listpack(blob) - LISTPACK_STRING_6;
+    if (len < LISTPACK_INT13 - LISTPACK_STRING_6 && pass_short_item(blob, 1 + len))
+        return (struct bytes){at + 1, len};
+    return any_text(blob, digits);
+}
+
+int64_t blob_integer(struct blob *blob)
+{
+    uint8_t first = peek_in_listpack(blob);
+    return first < LISTPACK_STRING_6 && pass_short_item(blob, 1) ? first : any_integer(blob);
 }
 
 static void read_header(struct blob *blob)

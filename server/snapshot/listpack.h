@@ -16,12 +16,19 @@ enum {
 enum { LISTPACK_MORE = 0x80 };
 
 struct listpack {
-    struct sink items;
+    struct buffer bytes;
     size_t count;
+    /* After one that hardly compresses, ever more of the next are written as they are. */
+    unsigned pause, pause_left;
 };
 
-void listpack_add_integer(struct listpack *listpack, int64_t value);
-void listpack_add(struct listpack *listpack, struct bytes text);
+/* Items are put one behind another, between these two calls. The first makes room for so many, and
+ * for so much text in them; the second is told where they end and how many there were. */
+char *listpack_begin(struct listpack *listpack, size_t count, size_t text_size);
+void listpack_end(struct listpack *listpack, const char *end, size_t count);
+char *listpack_put_integer(char *at, int64_t value);
+char *listpack_put(char *at, struct bytes text);
+
 /* Writes it as a string, and empties it. There must be an item. */
 void listpack_flush(struct listpack *listpack, struct sink *sink);
 void listpack_free(struct listpack *listpack);

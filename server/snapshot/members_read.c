@@ -98,7 +98,7 @@ static void add(struct reader *reader, struct bytes name, struct bytes value, ui
         source_require(reader->source, loader_add(reader->loader, name, value, deadline));
 }
 
-static void read_member(struct reader *reader, uint64_t base)
+static FLATTEN void read_member(struct reader *reader, uint64_t base)
 {
     struct source *source = reader->source;
     const struct layout *layout = &reader->layout;

@@ -22,6 +22,17 @@ void sink_length(struct sink *sink, uint64_t length)
     }
 }
 
+void sink_insert_length(struct sink *sink, size_t offset, uint64_t length)
+{
+    char spelled[1 + sizeof length];
+    size_t end = sink->bytes.len;
+    sink_length(sink, length);
+    size_t size = sink->bytes.len - end;
+    memcpy(spelled, sink->bytes.data + end, size);
+    sink->bytes.len = end;
+    buffer_insert(&sink->bytes, offset, (struct bytes){spelled, size});
+}
+
 static bool put_as_integer(struct sink *sink, struct bytes text)
 {
     int64_t value;
@@ -49,12 +60,19 @@ static bool put_compressed(struct sink *sink, struct bytes text)
     return true;
 }
 
-void sink_string(struct sink *sink, struct bytes text)
+void sink_plain_string(struct sink *sink, struct bytes text)
 {
     if (text.len > RDB_STRING_MAX) {
         sink->failed = true;
-    } else if (!(text.len < COMPRESSED_FROM ? put_as_integer : put_compressed)(sink, text)) {
-        sink_length(sink, text.len);
-        bytes_put(buffer_extend(&sink->bytes, text.len), text);
+        return;
     }
+    sink_length(sink, text.len);
+    bytes_put(buffer_extend(&sink->bytes, text.len), text);
+}
+
+void sink_string(struct sink *sink, struct bytes text)
+{
+    if (text.len > RDB_STRING_MAX ||
+        !(text.len < COMPRESSED_FROM ? put_as_integer : put_compressed)(sink, text))
+        sink_plain_string(sink, text);
 }

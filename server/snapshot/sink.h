@@ -26,5 +26,8 @@ static inline void sink_big_endian(struct sink *sink, uint64_t value, size_t siz
 }
 
 void sink_length(struct sink *sink, uint64_t length);
+/* For a count that is known only after what it counts, which starts at `offset`. */
+void sink_insert_length(struct sink *sink, size_t offset, uint64_t length);
+void sink_plain_string(struct sink *sink, struct bytes text);
 /* As an integer, or compressed, where that is shorter. */
 void sink_string(struct sink *sink, struct bytes text);

@@ -48,7 +48,7 @@ size_t source_count(struct source *source)
     return source_require(source, count <= source->rest.len) ? count : 0;
 }
 
-static struct bytes expand(struct source *source, struct buffer *space)
+static NOINLINE struct bytes expand(struct source *source, struct buffer *space)
 {
     uint64_t packed_len = source_length(source), len = source_length(source);
     struct bytes packed = source_take(source, packed_len);

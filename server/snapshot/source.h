@@ -17,7 +17,7 @@ struct source {
 /* Fails unless `holds`. Returns whether the source is still good. */
 static inline bool source_require(struct source *source, bool holds)
 {
-    if (!holds) {
+    if (!LIKELY(holds)) {
         source->failed = true;
         source->rest.len = 0;
     }
@@ -28,8 +28,10 @@ void source_refuse(struct source *source, const char *unsupported);
 
 static inline struct bytes source_take(struct source *source, uint64_t len)
 {
-    if (!source_require(source, len <= source->rest.len))
+    if (!LIKELY(len <= source->rest.len)) {
+        source_require(source, false);
         return BYTES("");
+    }
     struct bytes taken = {source->rest.data, len};
     source->rest = bytes_from(source->rest, len);
     return taken;
@@ -43,10 +45,13 @@ static inline uint8_t source_byte(struct source *source)
 /* Integers of 1 to 8 bytes. The first two are little-endian. */
 static inline uint64_t source_unsigned(struct source *source, size_t size)
 {
+    bool has_word = source->rest.len >= sizeof(uint64_t);
     struct bytes taken = source_take(source, size);
+    if (has_word)
+        return load_u64(taken.data) & UINT64_MAX >> (64 - 8 * size);
     uint64_t value = 0;
-    if (taken.len)
-        memcpy(&value, taken.data, size);
+    for (size_t i = 0; i < taken.len; i++)
+        value |= (uint64_t)(uint8_t)taken.data[i] << 8 * i;
     return value;
 }
 

@@ -13,6 +13,7 @@
 enum {
     ID_SIZE = sizeof(stream_id),
     TIME_SIZE = sizeof(uint64_t),
+    LEAST_ITEM_SIZE = 2,
     GROWTH_MAX = 256,
     GROWTH_ALLOWANCE = 1 << 20,
 };
@@ -21,6 +22,7 @@ struct reader {
     struct source *source;
     enum rdb_type type;
     struct key *draft;
+    const struct stream *stream;
     const char *start;
     size_t full_blocks_size, last_block_size;
     struct buffer space, shared_fields, own_fields, claims;
@@ -67,7 +69,7 @@ static struct fields begin_fields(struct reader *reader, struct blob *node, stru
 {
     size_t word_size = sizeof(struct bytes) + sizeof(struct digits);
     uint64_t pairs = (uint64_t)blob_integer(node);
-    bool fits = source_require(&node->items, pairs <= node->items.rest.len / 4) &&
+    bool fits = source_require(&node->items, pairs <= node->items.rest.len / LEAST_ITEM_SIZE) &&
                 can_afford(reader, 2 * pairs * word_size);
     size_t count = fits ? 2 * pairs : 0;
     struct bytes *words = (struct bytes *)buffer_reserve(space, count * word_size);
@@ -83,7 +85,7 @@ static void read_words(struct blob *node, struct fields fields, size_t first, si
 static void append(struct reader *reader, stream_id id, struct fields fields)
 {
     struct source *source = reader->source;
-    const struct stream *stream = stream_of(reader->draft);
+    const struct stream *stream = reader->stream;
     if (!source_require(source, fields.count && id > stream->last_id))
         return;
     stream_append(reader->draft, id, (struct field_words){fields.words, fields.count});
@@ -91,9 +93,8 @@ static void append(struct reader *reader, stream_id id, struct fields fields)
     const struct stream_block *last =
         AVL_ITEM(stream->blocks.ends[BACK], struct stream_block, node);
     if (last->count == 1)
-        reader->full_blocks_size += reader->last_block_size;
+        can_afford(reader, reader->full_blocks_size += reader->last_block_size);
     reader->last_block_size = last->used;
-    can_afford(reader, reader->full_blocks_size);
 }
 
 /* Returns whether it was live. */
@@ -113,7 +114,7 @@ static bool read_entry(struct reader *reader, struct blob *node, stream_id base,
     return is_live;
 }
 
-static void read_node(struct reader *reader)
+static FLATTEN void read_node(struct reader *reader)
 {
     struct source *source = reader->source, name = {source_string(source, &reader->space)};
     source_require(source, name.rest.len == ID_SIZE);
@@ -137,7 +138,7 @@ static void read_node(struct reader *reader)
 static void read_history(struct reader *reader)
 {
     struct source *source = reader->source;
-    const struct stream *stream = stream_of(reader->draft);
+    const struct stream *stream = reader->stream;
     uint64_t length = source_length(source), added = length;
     stream_id last_id = read_id(source), max_deleted_id = 0;
     if (reader->type >= RDB_STREAM_WITH_COUNTS) {
@@ -211,7 +212,7 @@ static int64_t read_entries_read(struct reader *reader, stream_id last_id)
 {
     if (reader->type >= RDB_STREAM_WITH_COUNTS)
         return (int64_t)source_length(reader->source);
-    const struct stream *stream = stream_of(reader->draft);
+    const struct stream *stream = reader->stream;
     int64_t lag =
         group_lag(stream, &(struct group){.entries_read = UNKNOWN_COUNT, .last_id = last_id});
     return lag == UNKNOWN_COUNT ? UNKNOWN_COUNT : (int64_t)stream->entries_added - lag;
@@ -220,7 +221,7 @@ static int64_t read_entries_read(struct reader *reader, stream_id last_id)
 static void read_group(struct reader *reader)
 {
     struct source *source = reader->source;
-    const struct stream *stream = stream_of(reader->draft);
+    const struct stream *stream = reader->stream;
     struct bytes name = source_string(source, &reader->space);
     stream_id last_id = read_id(source);
     int64_t entries_read = read_entries_read(reader, last_id);
@@ -259,8 +260,7 @@ static void pass_producers(struct reader *reader)
 
 void rdb_stream_read(struct source *source, enum rdb_type type, struct key *draft)
 {
-    struct reader reader = {source, type, draft, source->rest.data};
-    stream_create(draft);
+    struct reader reader = {source, type, draft, stream_create(draft), source->rest.data};
     for (size_t left = source_count(source); left && !source->failed; left--)
         read_node(&reader);
     read_history(&reader);

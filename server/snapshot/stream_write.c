@@ -5,6 +5,7 @@
 #include "store/stream_group.h"
 
 enum { ID_SIZE = sizeof(stream_id), TIME_SIZE = sizeof(uint64_t) };
+enum { HEADER_ITEMS = 4, ENTRY_ITEMS = 3 }; /* beside names and values */
 
 static void write_raw_id(struct sink *sink, stream_id id)
 {
@@ -18,51 +19,50 @@ static void write_id(struct sink *sink, stream_id id)
     sink_length(sink, (uint64_t)id);
 }
 
-static bool have_same_names(struct packed_fields a, struct packed_fields b)
+static void add_header(struct listpack *node, const struct stream_block *block,
+                       struct packed_fields shared)
 {
-    if (a.count != b.count)
-        return false;
-    for (size_t i = 0; i < a.count && a.names != b.names; i++)
-        if (!bytes_equal(packed_take(&a.names), packed_take(&b.names)))
-            return false;
-    return true;
+    size_t items = HEADER_ITEMS + shared.count;
+    char *at = listpack_begin(node, items, block->used);
+    at = listpack_put_integer(at, block->live_count);
+    at = listpack_put_integer(at, 0);
+    at = listpack_put_integer(at, (int64_t)shared.count);
+    for (size_t i = 0; i < shared.count; i++)
+        at = listpack_put(at, packed_take(&shared.names));
+    listpack_end(node, listpack_put_integer(at, 0), items);
 }
 
-static void add_entry(struct listpack *node, struct stream_cursor entry, stream_id base,
-                      struct packed_fields shared)
+static void add_entry(struct listpack *node, const struct stream_block *block, size_t index,
+                      stream_id base, const char *shared_names)
 {
-    struct packed_fields fields = stream_block_fields(entry.block, entry.index);
-    bool shares = have_same_names(fields, shared);
-    size_t first_item = node->count;
-    listpack_add_integer(node, shares ? RDB_ENTRY_SAME_NAMES : 0);
-    listpack_add_integer(node, (int64_t)(stream_id_ms(entry.id) - stream_id_ms(base)));
-    listpack_add_integer(node, (int64_t)((uint64_t)entry.id - (uint64_t)base));
+    stream_id id = stream_block_id(block, index);
+    struct packed_fields fields = stream_block_fields(block, index);
+    bool shares = fields.names == shared_names;
+    size_t items = ENTRY_ITEMS + (shares ? fields.count : 1 + 2 * fields.count);
+    char *at = listpack_begin(node, items + 1, block->used);
+    at = listpack_put_integer(at, shares ? RDB_ENTRY_SAME_NAMES : 0);
+    at = listpack_put_integer(at, (int64_t)(stream_id_ms(id) - stream_id_ms(base)));
+    at = listpack_put_integer(at, (int64_t)((uint64_t)id - (uint64_t)base));
     if (!shares)
-        listpack_add_integer(node, (int64_t)fields.count);
+        at = listpack_put_integer(at, (int64_t)fields.count);
     for (size_t i = 0; i < fields.count; i++) {
         if (!shares)
-            listpack_add(node, packed_take(&fields.names));
-        listpack_add(node, packed_take(&fields.values));
+            at = listpack_put(at, packed_take(&fields.names));
+        at = listpack_put(at, packed_take(&fields.values));
     }
-    listpack_add_integer(node, (int64_t)(node->count - first_item));
+    listpack_end(node, listpack_put_integer(at, (int64_t)items), items + 1);
 }
 
-/* Moves `entry` from the first of a block to the first of the next. */
-static FLATTEN void write_node(struct sink *sink, struct stream_cursor *entry,
+/* The node shares the names of the block's first entry, even if that was deleted. */
+static FLATTEN void write_node(struct sink *sink, const struct stream_block *block,
                                struct listpack *node)
 {
-    const struct stream_block *block = entry->block;
-    stream_id base = entry->id;
-    struct packed_fields shared = stream_block_fields(block, entry->index);
-    listpack_add_integer(node, block->live_count);
-    listpack_add_integer(node, 0);
-    listpack_add_integer(node, (int64_t)shared.count);
-    const char *names = shared.names;
-    for (size_t i = 0; i < shared.count; i++)
-        listpack_add(node, packed_take(&names));
-    listpack_add_integer(node, 0);
-    for (; entry->block == block; stream_advance(entry, BACK))
-        add_entry(node, *entry, base, shared);
+    stream_id base = stream_block_id(block, block->first_live);
+    struct packed_fields shared = stream_block_fields(block, 0);
+    add_header(node, block, shared);
+    for (size_t i = block->first_live; i < block->count; i++)
+        if (stream_block_is_live(block, i))
+            add_entry(node, block, i, base, shared.names);
 
     sink_length(sink, ID_SIZE);
     write_raw_id(sink, base);
@@ -103,8 +103,8 @@ void rdb_stream_write(struct sink *sink, const struct key *key)
     const struct stream *stream = stream_of(key);
     struct listpack node = {0};
     sink_length(sink, stream->blocks.count);
-    for (struct stream_cursor entry = stream_seek(stream, 0, BACK); entry.block;)
-        write_node(sink, &entry, &node);
+    for (const struct avl_node *at = stream->blocks.ends[FRONT]; at; at = avl_next(at, BACK))
+        write_node(sink, AVL_ITEM(at, struct stream_block, node), &node);
     listpack_free(&node);
 
     sink_length(sink, stream->length);

@@ -132,6 +132,10 @@ void list_push(struct key *key, enum end end, const struct bytes *elements, size
 {
     for (size_t i = key->entry ? 0 : create(key, elements); i < count; i++) {
         struct deque *deque = deque_for(key, elements[i]);
+        if (deque && end == BACK) {
+            deque_append(deque, elements + i, count - i);
+            break;
+        }
         if (deque)
             deque_push(deque, end, elements[i]);
         else

@@ -79,10 +79,9 @@ static void place_large(struct loader *loader)
     place_members_deadline(draft, ebNextExpire(large->deadlines));
 }
 
-bool loader_add(struct loader *loader, struct bytes name, struct bytes value, uint64_t deadline)
+static NOINLINE bool add_to_few(struct loader *loader, struct bytes name, struct bytes value,
+                                uint64_t deadline)
 {
-    if (loader->expected > SMALL_COUNT_MAX)
-        return add_to_large(loader, (struct member){name, value}, deadline);
     if (!loader->draft->entry) {
         if (deadline == NO_DEADLINE && loader->records.len < UINT16_MAX &&
             small_takes(loader->type, loader->count + 1, name, value) &&
@@ -91,6 +90,13 @@ bool loader_add(struct loader *loader, struct bytes name, struct bytes value, ui
         place_appended(loader);
     }
     return members_put(loader->draft, loader->type, name, value, deadline);
+}
+
+bool loader_add(struct loader *loader, struct bytes name, struct bytes value, uint64_t deadline)
+{
+    return loader->expected > SMALL_COUNT_MAX
+               ? add_to_large(loader, (struct member){name, value}, deadline)
+               : add_to_few(loader, name, value, deadline);
 }
 
 bool loader_end(struct loader *loader)

@@ -1,5 +1,6 @@
 #include "store/stream.h"
 
+#include "base/hints.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "store/placement.h"
@@ -238,8 +239,8 @@ stream_id stream_next_id(const struct key *key)
 }
 
 /* `block` is the last, or NULL for a new last. */
-static struct stream_block *resize_last(struct stream *stream, struct stream_block *block,
-                                        size_t size)
+static NOINLINE struct stream_block *resize_last(struct stream *stream, struct stream_block *block,
+                                                 size_t size)
 {
     size_t capacity = mem_size_class(size);
     if (block && block->capacity == capacity)

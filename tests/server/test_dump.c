@@ -6,6 +6,8 @@
 #include "base/quoting.h"
 #include "snapshot/payload.h"
 
+#include <inttypes.h>
+
 enum { FOOTER_SIZE = 10, MUTANTS = 1500 };
 
 static struct buffer dump(struct sim *sim, const char *name)
@@ -117,6 +119,67 @@ static void restoring_wakes_waiters_and_sets_the_idle_time(void **state)
     restore(sim, "o 0", &payload, "IDLETIME 9223372036854775807");
     expect_reply(sim, "OBJECT IDLETIME o", ":100");
     buffer_free(&payload);
+}
+
+/* Returns the size of the payload. */
+static size_t expect_round_trip(struct sim *sim, const char *listing)
+{
+    struct buffer payload = dump(sim, "v"), before = {0};
+    size_t size = payload.len;
+    buffer_printf(&before, "%s", sim_run(sim, "%s", listing));
+    sim_run(sim, "DEL v");
+    /* An inline request may not be so long. */
+    sim_send(sim->client, "*4\r\n$7\r\nRESTORE\r\n$1\r\nv\r\n$1\r\n0\r\n$%zu", size);
+    client_receive(sim->client, buffer_bytes(&payload));
+    expect_reply(sim, "", "+OK");
+    assert_string_equal(sim_run(sim, "%s", listing), before.data);
+    buffer_free(&before);
+    buffer_free(&payload);
+    return size;
+}
+
+static void a_list_keeps_elements_at_the_edges_of_every_encoding(void **state)
+{
+    static const int lengths[] = {0, 63, 64, 125, 126, 254, 255, 4095, 4096, 16378, 32768, 32769};
+    struct sim *sim = *state;
+    for (unsigned bits = 0; bits < 64; bits++) {
+        int64_t most = INT64_MAX >> bits;
+        sim_run(sim, "RPUSH v %" PRId64 " %" PRIu64 " %" PRId64 " %" PRId64 "0", most,
+                (uint64_t)most + 1, -most - 1, -most);
+    }
+    for (size_t i = 0; i < COUNT_OF(lengths); i++)
+        sim_run(sim, "RPUSH v \"%*s\"", lengths[i], "");
+    expect_round_trip(sim, "LRANGE v 0 -1");
+    /* So many nodes that their count takes two bytes. */
+    for (int i = 0; i < 70; i++)
+        sim_run(sim, "LPUSH v \"%20000d\"", i);
+    expect_round_trip(sim, "LRANGE v 0 -1");
+}
+
+static void compression_resumes_after_elements_that_it_cannot_shorten(void **state)
+{
+    enum { NOISY = 12000, PLAIN = 300, PLAIN_SIZE = 4000 };
+    struct sim *sim = *state;
+    for (int i = 0; i < NOISY; i++)
+        sim_run(sim, "RPUSH v %" PRIu64, chance_next(&sim->chance) >> 1);
+    size_t noise = expect_round_trip(sim, "LRANGE v 0 -1");
+    for (int i = 0; i < PLAIN; i++)
+        sim_run(sim, "RPUSH v \"%*d\"", PLAIN_SIZE, i);
+    assert_in_range(expect_round_trip(sim, "LRANGE v 0 -1") - noise, 1, PLAIN * PLAIN_SIZE / 8);
+}
+
+static void a_stream_outlives_the_entry_whose_names_it_shares(void **state)
+{
+    struct sim *sim = *state;
+    struct buffer fields = {0};
+    for (int i = 0; i < 100; i++)
+        buffer_printf(&fields, " %d x", i);
+    sim_run(sim, "XADD v 1-5%s\nXADD v 2-1 f a\nXADD v 2-2 f b\nXDEL v 1-5", fields.data);
+    expect_reply(sim, "XLEN v", ":2");
+    expect_round_trip(sim, "XRANGE v - +");
+    sim_run(sim, "XADD v 3-0%s\nXADD v 4-0 f c\nXDEL v 2-1", fields.data);
+    expect_round_trip(sim, "XRANGE v - +");
+    buffer_free(&fields);
 }
 
 static void mutate(struct chance *chance, struct buffer *body)
@@ -235,5 +298,8 @@ SUITE(dump, SIM_TEST(a_name_that_comes_twice_in_a_large_value_is_refused),
       SIM_TEST(restored_deadlines_fire_on_time), SIM_TEST(a_value_that_is_all_dead_stores_nothing),
       SIM_TEST(a_dump_passes_over_a_backlog),
       SIM_TEST(restoring_wakes_waiters_and_sets_the_idle_time),
+      SIM_TEST(a_list_keeps_elements_at_the_edges_of_every_encoding),
+      SIM_TEST(compression_resumes_after_elements_that_it_cannot_shorten),
+      SIM_TEST(a_stream_outlives_the_entry_whose_names_it_shares),
       SIM_TEST(damage_to_our_payloads_is_refused_or_harmless),
       SIM_TEST(damage_to_other_encodings_is_refused_or_harmless))
