@@ -299,6 +299,48 @@ struct entry *table_prefetch_entry(struct home home)
 
 /* ---- Many entries ---- */
 
+/* Whether a name is there cannot be predicted, so the searches are sorted into lists by arithmetic:
+ * each round looks at one more bucket for those that have met no tag and may yet. */
+FLATTEN void table_find_batch(const struct table *table, const struct bytes *names, size_t count,
+                              struct entry **found)
+{
+    uint64_t hashes[TABLE_BATCH];
+    struct home homes[TABLE_BATCH];
+    struct entry *guesses[TABLE_BATCH];
+    uint8_t open[TABLE_BATCH], tagged[TABLE_BATCH];
+    size_t open_count = table->count ? count : 0, tagged_count = 0;
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = table_hash(table, names[i]);
+    for (size_t i = 0; i < count; i++) {
+        homes[i] = table_prefetch_bucket(table, hashes[i]);
+        found[i] = NULL;
+        open[i] = (uint8_t)i;
+    }
+    for (size_t round = 0; open_count && round < SEGMENT_MAX_BUCKETS; round++) {
+        size_t still_open = 0;
+        for (size_t k = 0; k < open_count; k++) {
+            uint8_t i = open[k];
+            struct home *home = &homes[i];
+            const struct bucket *bucket = &home->segment->buckets[home->bucket];
+            unsigned slots = bucket_match(bucket, home->tag);
+            bool goes_on = !slots & !!bucket->overflow;
+            home->bucket = goes_on ? next_bucket(home->bucket, home->bucket_count) : home->bucket;
+            guesses[tagged_count] = bucket_entry(bucket, slots | 1U << (BUCKET_SLOTS - 1));
+            open[still_open] = tagged[tagged_count] = i;
+            still_open += goes_on;
+            tagged_count += slots != 0;
+        }
+        open_count = still_open;
+    }
+    for (size_t k = 0; k < tagged_count; k++)
+        entry_prefetch(guesses[k]);
+    for (size_t k = 0; k < tagged_count; k++) {
+        uint8_t i = tagged[k];
+        bool is_right = bytes_equal(entry_name(guesses[k]), names[i]);
+        found[i] = is_right ? guesses[k] : segment_find(homes[i], names[i]);
+    }
+}
+
 struct entry *table_random(const struct table *table)
 {
     /* Every slot that a full directory of full segments would have is equally likely. */

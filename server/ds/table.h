@@ -46,6 +46,10 @@ struct entry *table_reshape(struct table *table, uint64_t hash, struct entry *en
 enum { TABLE_BATCH = 64 };
 void table_remove_batch(struct table *table, struct entry *const *entries, size_t count);
 
+/* As table_find for up to TABLE_BATCH names, with their misses overlapped and few branches. */
+void table_find_batch(const struct table *table, const struct bytes *names, size_t count,
+                      struct entry **found);
+
 /* The two steps that bring a name into cache. The second returns its likely entry, or NULL. */
 struct home table_prefetch_bucket(const struct table *table, uint64_t hash);
 struct entry *table_prefetch_entry(struct home home);

@@ -1,5 +1,6 @@
 #include "store/algebra.h"
 
+#include "base/hints.h"
 #include "base/number.h"
 #include "store/members.h"
 #include "store/numerals.h"
@@ -110,6 +111,23 @@ static void merge(struct step *step)
     while (cursor && step->merged < step->result->count);
 }
 
+static FLATTEN void search(struct step *step, struct roster_item *items, size_t item_count)
+{
+    struct roster_item *sought[SOUGHT_AT_ONCE];
+    struct bytes names[SOUGHT_AT_ONCE];
+    struct sighting sightings[SOUGHT_AT_ONCE];
+    size_t count = 0;
+    for (size_t i = 0; i < item_count; i++) {
+        __builtin_prefetch(items[i].name.data);
+        sought[count] = &items[i];
+        names[count] = items[i].name;
+        count += is_in_the_running(step, &items[i]);
+    }
+    size_t found = members_get_batch(&step->operand->key, names, count, sightings);
+    for (size_t i = 0; i < found; i++)
+        vote(step, sought[sightings[i].index], &sightings[i].member);
+}
+
 /* Searches the operand for the items, or the items for its members, whichever is less work. */
 static void match(struct step *step)
 {
@@ -117,30 +135,16 @@ static void match(struct step *step)
     struct roster *result = step->result;
     if (!key->entry)
         return;
-    if (result->count > (key->entry->large ? step->operand->size : FEW_SEARCHES)) {
-        if (members_ascend(key) && members_ascend(&step->formula->operands->key)) {
-            merge(step);
-        } else {
-            index_result(step);
-            members_walk(key, vote_if_listed, step);
-        }
-        return;
-    }
-    for (size_t first = 0; first < result->count; first += MEMBERS_BATCH) {
-        struct roster_item *items[MEMBERS_BATCH];
-        struct member members[MEMBERS_BATCH];
-        size_t count = 0;
-        for (size_t i = first; i < min_u64(first + MEMBERS_BATCH, result->count); i++) {
-            roster_prefetch_ahead(result, i);
-            if (is_in_the_running(step, &result->items[i])) {
-                items[count] = &result->items[i];
-                members[count++].name = result->items[i].name;
-            }
-        }
-        members_get_batch(key, members, count);
-        for (size_t i = 0; i < count; i++)
-            if (members[i].place)
-                vote(step, items[i], &members[i]);
+    /* To index an item costs more than to search for it, so an index must serve several steps. */
+    size_t most_searches = step->formula->count == 2 ? SIZE_MAX : 2 * step->operand->size;
+    if (result->count <= (key->entry->large ? most_searches : FEW_SEARCHES)) {
+        for (size_t first = 0; first < result->count; first += SOUGHT_AT_ONCE)
+            search(step, result->items + first, min_u64(result->count - first, SOUGHT_AT_ONCE));
+    } else if (members_ascend(key) && members_ascend(&step->formula->operands->key)) {
+        merge(step);
+    } else {
+        index_result(step);
+        members_walk(key, vote_if_listed, step);
     }
 }
 
@@ -198,15 +202,23 @@ void algebra_evaluate(const struct formula *formula, struct roster *result)
 /* The first operand is sifted a chunk at a time. */
 struct counting {
     struct step step;
-    size_t count, limit, chunk_size;
+    size_t count, limit, least, chunk_size;
 };
+
+/* No more than could all be needed, but for a floor that rises while the limit is not met. */
+static void size_chunk(struct counting *counting)
+{
+    size_t wanted = counting->limit - min_u64(counting->count, counting->limit);
+    counting->chunk_size = min_u64(max_u64(wanted, counting->least), MOST_CHUNK);
+}
 
 static void count_chunk(struct counting *counting)
 {
     struct roster *chunk = counting->step.result;
     sift(counting->step.formula, chunk);
     counting->count += chunk->count;
-    counting->chunk_size = min_u64(2 * counting->chunk_size, MOST_CHUNK);
+    counting->least = min_u64(2 * counting->least, MOST_CHUNK);
+    size_chunk(counting);
     chunk->count = 0;
 }
 
@@ -224,10 +236,8 @@ size_t algebra_count(const struct formula *formula, size_t limit)
 {
     arrange(formula);
     struct roster chunk = {0};
-    struct counting counting = {{formula, formula->operands, &chunk},
-                                0,
-                                limit,
-                                min_u64(max_u64(limit, LEAST_CHUNK), MOST_CHUNK)};
+    struct counting counting = {{formula, formula->operands, &chunk}, 0, limit, LEAST_CHUNK};
+    size_chunk(&counting);
     const struct key *first = &formula->operands->key;
     if (limit >= formula->operands->size) {
         members_walk(first, take_and_count, &counting);

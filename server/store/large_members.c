@@ -171,31 +171,30 @@ uint64_t large_deadline(const struct member *member)
     return timing_get(member->place, OWN_WORD);
 }
 
-static bool find_hashed(const struct large_members *large, struct bytes name, struct member *member)
+bool large_find(const struct large_members *large, struct bytes name, struct member *member)
 {
+    member->hash = table_hash(&large->table, name);
     member->place = table_find(&large->table, member->hash, name);
     if (member->place)
         *member = member_in(member->place, member->hash);
     return member->place;
 }
 
-bool large_find(const struct large_members *large, struct bytes name, struct member *member)
+size_t large_find_batch(const struct large_members *large, const struct bytes *names, size_t count,
+                        struct sighting *sightings)
 {
-    member->hash = table_hash(&large->table, name);
-    return find_hashed(large, name, member);
-}
-
-void large_find_batch(const struct large_members *large, struct member *members, size_t count)
-{
-    struct home homes[MEMBERS_BATCH];
+    _Static_assert((int)SOUGHT_AT_ONCE <= TABLE_BATCH, "the table takes a whole batch");
+    struct entry *entries[SOUGHT_AT_ONCE];
+    table_find_batch(&large->table, names, count, entries);
+    size_t found = 0;
     for (size_t i = 0; i < count; i++) {
-        members[i].hash = table_hash(&large->table, members[i].name);
-        homes[i] = table_prefetch_bucket(&large->table, members[i].hash);
+        sightings[found].index = i;
+        sightings[found].member.place = entries[i];
+        found += entries[i] != NULL;
     }
-    for (size_t i = 0; i < count; i++)
-        table_prefetch_entry(homes[i]);
-    for (size_t i = 0; i < count; i++)
-        find_hashed(large, members[i].name, &members[i]);
+    for (size_t i = 0; i < found; i++)
+        sightings[i].member = member_in(sightings[i].member.place, 0);
+    return found;
 }
 
 void large_random(const struct large_members *large, struct member *picks, size_t count)

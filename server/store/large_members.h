@@ -41,7 +41,8 @@ uint64_t large_deadline(const struct member *member);
 /* If the name is absent, sets `member->hash` and a NULL place. */
 bool large_find(const struct large_members *large, struct bytes name, struct member *member);
 /* As members_get_batch. */
-void large_find_batch(const struct large_members *large, struct member *members, size_t count);
+size_t large_find_batch(const struct large_members *large, const struct bytes *names, size_t count,
+                        struct sighting *sightings);
 /* Picks `count` times, with the cache misses overlapped. */
 void large_random(const struct large_members *large, struct member *picks, size_t count);
 void large_walk(const struct large_members *large, member_visitor *visit, void *context);

@@ -19,4 +19,13 @@ struct rank_range {
     size_t first, count;
 };
 
-enum { MEMBERS_BATCH = 16 }; /* the most that are looked up together */
+/* A member that was sought in a batch, and which of its names that was. */
+struct sighting {
+    struct member member;
+    size_t index;
+};
+
+enum {
+    MEMBERS_BATCH = 16,
+    SOUGHT_AT_ONCE = 64
+}; /* the most that are picked, and sought, together */

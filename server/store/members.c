@@ -67,17 +67,17 @@ bool members_get(const struct key *key, struct bytes name, struct member *member
     return member->place;
 }
 
-void members_get_batch(const struct key *key, struct member *members, size_t count)
+size_t members_get_batch(const struct key *key, const struct bytes *names, size_t count,
+                         struct sighting *sightings)
 {
-    struct large_members *large = large_of(key->entry);
-    if (large)
-        large_find_batch(large, members, count);
-    for (struct member *member = members; member < members + count; member++) {
-        if (!large)
-            members_get(key, member->name, member);
-        else if (member->place && members_is_hidden(key, member))
-            member->place = NULL;
+    if (key->entry->large && !key->backlog)
+        return large_find_batch(large_of(key->entry), names, count, sightings);
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        sightings[found].index = i;
+        found += members_get(key, names[i], &sightings[found].member);
     }
+    return found;
 }
 
 void members_visit_unless_hidden(const struct member *member, void *member_filter)
@@ -90,10 +90,14 @@ void members_visit_unless_hidden(const struct member *member, void *member_filte
 void members_walk(const struct key *key, member_visitor *visit, void *context)
 {
     struct member_filter filter = {key, visit, context};
+    if (key->backlog) {
+        visit = members_visit_unless_hidden;
+        context = &filter;
+    }
     if (key->entry && key->entry->large)
-        large_walk(large_of(key->entry), members_visit_unless_hidden, &filter);
+        large_walk(large_of(key->entry), visit, context);
     else if (key->entry)
-        small_walk(key->entry, members_visit_unless_hidden, &filter);
+        small_walk(key->entry, visit, context);
 }
 
 uint64_t members_page(const struct key *key, uint64_t cursor, size_t count, member_visitor *visit,

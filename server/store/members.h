@@ -8,8 +8,10 @@
 size_t members_count(const struct key *key);
 /* If the name is absent, `member->place` is NULL. */
 bool members_get(const struct key *key, struct bytes name, struct member *member);
-/* Looks up members by their `name`, with the cache misses overlapped. The key must be present. */
-void members_get_batch(const struct key *key, struct member *members, size_t count);
+/* Looks up to SOUGHT_AT_ONCE names up together, and returns how many it saw. The members are only
+ * to be read. The key must be present. */
+size_t members_get_batch(const struct key *key, const struct bytes *names, size_t count,
+                         struct sighting *sightings);
 uint64_t members_deadline(const struct key *key, const struct member *member);
 /* Whether a walk is sure to give integers, ascending; a search then takes O(log n). */
 bool members_ascend(const struct key *key);

@@ -109,9 +109,10 @@ struct roster_item *roster_find(const struct roster *roster, const struct chance
 void roster_keep(struct roster *roster, uint32_t votes)
 {
     size_t kept = 0;
-    for (size_t i = 0; i < roster->count; i++)
-        if (roster->items[i].votes == votes)
-            roster->items[kept++] = roster->items[i];
+    for (size_t i = 0; i < roster->count; i++) {
+        roster->items[kept] = roster->items[i];
+        kept += roster->items[i].votes == votes;
+    }
     roster->count = kept;
     drop_index(roster);
 }

@@ -66,6 +66,19 @@ static int teardown(void **state)
     return 0;
 }
 
+static void check_batch(const struct fixture *f, uint32_t first, size_t count)
+{
+    uint32_t numbers[TABLE_BATCH];
+    struct bytes names[TABLE_BATCH];
+    struct entry *found[TABLE_BATCH];
+    for (uint32_t i = 0; i < count; i++) {
+        numbers[i] = first + i;
+        names[i] = name_of(&numbers[i]);
+    }
+    table_find_batch(&f->table, names, count, found);
+    assert_memory_equal(found, f->entries + first, count * sizeof(void *));
+}
+
 static void it_holds_exactly_what_was_put_in(void **state)
 {
     static const unsigned fill_percents[] = {90, 3, 50, 0, 100, 20};
@@ -78,6 +91,8 @@ static void it_holds_exactly_what_was_put_in(void **state)
         table_walk(&f->table, count_visit, f);
         for (size_t number = 0; number < NAMES; number++)
             assert_int_equal(f->visits[number], f->entries[number] != NULL);
+        for (uint32_t first = 0; first + TABLE_BATCH <= NAMES; first += TABLE_BATCH / 2 + 1)
+            check_batch(f, first, 1 + first % TABLE_BATCH);
     }
 }
 
