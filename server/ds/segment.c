@@ -102,8 +102,12 @@ void segment_remove(struct home home, const struct entry *entry)
 
 struct entry **bucket_list(const struct bucket *bucket, struct entry **list)
 {
-    for (unsigned slots = bucket_used(bucket); slots; slots &= slots - 1)
-        *list++ = bucket_entry(bucket, slots);
+    /* How full a bucket is cannot be predicted, so every slot is read. */
+#pragma GCC unroll BUCKET_SLOTS
+    for (unsigned slot = 0; slot < BUCKET_SLOTS; slot++) {
+        *list = bucket_entry(bucket, 1U << slot);
+        list += bucket->tags[slot] != 0;
+    }
     return list;
 }
 

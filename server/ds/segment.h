@@ -83,6 +83,7 @@ void segment_insert(struct home home, struct entry *entry);
 void segment_replace(struct home home, uintptr_t old_address, struct entry *entry);
 void segment_remove(struct home home, const struct entry *entry);
 
-/* Lists the entries of one bucket, or of all, and returns the end of the list. */
+/* Lists the entries of one bucket, or of all, and returns the end of the list, where there must be
+ * room for one more. */
 struct entry **bucket_list(const struct bucket *bucket, struct entry **list);
 struct entry **segment_list(const struct segment *segment, struct entry **list);

@@ -148,9 +148,34 @@ static bool visit_if_drawn(const struct member *member, void *context)
     return visit_any(member, &lottery->drawing);
 }
 
-static void keep(const struct member *member, void *kept)
+struct hand {
+    size_t count;
+    struct member members[MEMBERS_BATCH];
+};
+
+static bool hold_unless_held(const struct member *member, void *context)
 {
-    *(struct member *)kept = *member;
+    struct hand *hand = context;
+    for (size_t i = 0; i < hand->count; i++)
+        if (hand->members[i].place == member->place)
+            return false;
+    hand->members[hand->count++] = *member;
+    return true;
+}
+
+/* In the large form a removal moves no other member, so several can be drawn together. */
+static size_t pop_some(struct key *key, size_t most, member_visitor *visit, void *context)
+{
+    struct hand hand;
+    hand.count = 0;
+    draw(key, key->entry->large ? min_u64(most, MEMBERS_BATCH) : 1, hold_unless_held, &hand);
+    for (struct member *member = hand.members; member < hand.members + hand.count; member++) {
+        visit(member, context);
+        if (key->entry->large)
+            member->hash = chance_hash(chance_of(key), member->name);
+        members_remove(key, member);
+    }
+    return hand.count;
 }
 
 void sample_pop(struct key *key, size_t count, member_visitor *visit, void *context)
@@ -163,13 +188,7 @@ void sample_pop(struct key *key, size_t count, member_visitor *visit, void *cont
         members_remove_if(key, visit_if_drawn,
                           &(struct lottery){chance_of(key), count, total, {visit, context}});
     } else {
-        while (count--) {
-            struct member member;
-            draw(key, 1, visit_any, &(struct drawing){keep, &member});
-            visit(&member, context);
-            if (key->entry->large)
-                member.hash = chance_hash(chance_of(key), member.name);
-            members_remove(key, &member);
-        }
+        while (count)
+            count -= pop_some(key, count, visit, context);
     }
 }
