@@ -421,6 +421,8 @@ bool table_compact(struct table *table, struct bookmark *bookmark, entry_mover *
         segment = mem_compact(segment);
         set_links(table, bookmark->major, segment);
     }
+    if (!move)
+        bookmark->minor = segment->bucket_count;
     size_t end = min_u64(bookmark->minor + COMPACTED_BUCKETS, segment->bucket_count);
     for (size_t bytes = 0; bookmark->minor < end && bytes < COMPACTED_BYTES; bookmark->minor++) {
         prefetch_entries(segment, bookmark->minor + BUCKETS_AHEAD);

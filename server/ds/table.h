@@ -65,7 +65,7 @@ uint64_t table_scan(const struct table *table, uint64_t cursor, size_t count, en
 /* Returns what entry_compact made of the entry, having pointed all else but the table at that. */
 typedef struct entry *entry_mover(struct entry *entry, void *context);
 /* Compacts a few buckets, and shrinks their segment if it is half empty. Returns true after the
- * last. */
+ * last. With no `move`, it compacts a whole segment and leaves the entries where they are. */
 bool table_compact(struct table *table, struct bookmark *bookmark, entry_mover *move,
                    void *context);
 

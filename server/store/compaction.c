@@ -46,7 +46,7 @@ static bool step_in_part(struct compaction *compaction, struct keyspace *keyspac
 {
     struct bookmark *bookmark = &compaction->in_db;
     if (bookmark->part == KEYS)
-        return table_compact(&keyspace->table, bookmark, move_key,
+        return table_compact(&keyspace->table, bookmark, compaction->is_shallow ? NULL : move_key,
                              &(struct visit){keyspace, &compaction->waiting});
     return timing_compact(bookmark->part == COLLECTIONS_INDEX
                               ? &keyspace->collections
@@ -75,5 +75,5 @@ bool compaction_step(struct compaction *compaction, struct store *store)
 void compaction_free(struct compaction *compaction)
 {
     buffer_free(&compaction->waiting);
-    *compaction = (struct compaction){0};
+    *compaction = (struct compaction){.is_shallow = compaction->is_shallow};
 }

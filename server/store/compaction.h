@@ -7,6 +7,9 @@
 
 /* All zeroes is the start of a pass. */
 struct compaction {
+    /* It leaves out the keys and their values. Tables and indexes leave holes as they grow, and
+     * moving only those spares a cache miss for each key. The owner sets it before a pass. */
+    bool is_shallow;
     size_t db;
     struct bookmark in_db, in_value;
     /* The keys whose large values are next, each name followed by its length. */

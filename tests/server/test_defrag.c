@@ -73,6 +73,7 @@ static void compaction_changes_no_reply(void **state)
     size_t passes = 0;
     for (size_t step = 0; step < 60000; step++) {
         run_random_request(twins);
+        compaction.is_shallow = passes % 4 == 1;
         passes += !compaction_step(&compaction, &twins[0]->engine->store);
         for (size_t i = 0; step % 16 == 0 && i < 2; i++)
             sim_advance_to(twins[i], SIM_START_MS + step / 16);
@@ -128,6 +129,21 @@ static void memory_comes_back_around_survivors_of_every_kind(void **state)
         assert_in_range(spare_bytes(), 0, LITTLE + mem_heap()->used / 32);
         assert_true(engine_wake_time(sim->engine) > (uint64_t)FAR_MS * US_PER_MS);
     }
+}
+
+static void the_holes_of_growth_close_without_a_visit_to_each_key(void **state)
+{
+    struct sim *sim = *state;
+    const struct defrag *defrag = &sim->engine->defrag;
+    if (allocator_checks_blocks)
+        skip();
+    for (size_t i = 0; i < 260000; i++)
+        sim_run(sim, "SET k%zu v PX %zu", i, FAR_MS + i * 7919 % 3600000);
+    size_t spare = spare_bytes();
+    sim_advance_to(sim, sim_now(sim) + 100);
+    assert_true(spare > 2 * LITTLE);
+    assert_in_range(spare_bytes(), 0, LITTLE);
+    assert_true(defrag->passes && defrag->compaction.is_shallow);
 }
 
 static void nothing_moves_beside_a_child_or_when_turned_off(void **state)
@@ -219,6 +235,7 @@ static void an_hour_of_sliding_ttls_does_not_grow_memory(void **state)
 
 SUITE(defrag, cmocka_unit_test(compaction_changes_no_reply),
       SIM_TEST(memory_comes_back_around_survivors_of_every_kind),
+      SIM_TEST(the_holes_of_growth_close_without_a_visit_to_each_key),
       SIM_TEST(nothing_moves_beside_a_child_or_when_turned_off),
       SIM_TEST(a_pass_leaves_clients_their_turns),
       SIM_TEST(a_pass_with_little_to_gain_takes_little_of_a_busy_server),

@@ -100,7 +100,10 @@ static void after_releasing(struct engine *engine)
     defrag->phase = DEFRAG_RESTING;
     if (may_move(engine) && (defrag->is_asked_for || is_worth_moving(engine))) {
         defrag->phase = DEFRAG_MOVING;
-        defrag->is_asked_for = false;
+        defrag->compaction.is_shallow =
+            !defrag->is_asked_for && !defrag->needs_depth && !spare_exceeds(defrag, 1);
+        defrag->is_asked_for = defrag->needs_depth = false;
+        defrag->spare_before = spare_bytes();
         defrag->steps = defrag->steps_paced = defrag->resume_us = 0;
         heap_start_compacting(mem_heap());
     } else if (!engine->settings.active_defrag) {
@@ -117,9 +120,16 @@ static void stop_moving(struct defrag *defrag, bool is_finished)
 static void end_round(struct engine *engine)
 {
     struct defrag *defrag = &engine->defrag;
-    /* Data that went during the pass left holes behind it, which another can close. */
-    size_t gone = defrag->used_bytes - min_u64(defrag->used_bytes, mem_heap()->used);
-    defrag->stubborn_bytes = spare_bytes() - min_u64(spare_bytes(), gone);
+    if (!defrag->compaction.is_shallow) {
+        /* Data that went during the pass left holes behind it, which another can close. */
+        size_t gone = defrag->used_bytes - min_u64(defrag->used_bytes, mem_heap()->used);
+        defrag->stubborn_bytes = spare_bytes() - min_u64(spare_bytes(), gone);
+    } else if (spare_bytes() > (defrag->stubborn_bytes + defrag->spare_before) / 2) {
+        defrag->needs_depth = true;
+        defrag->steps = 0; /* it has earned no rest */
+        defrag->phase = DEFRAG_RELEASING;
+        return;
+    }
     defrag->phase = DEFRAG_RESTING;
     defrag->passes++;
     defrag->pass_ended_us = engine->now_us;

@@ -10,6 +10,8 @@ struct defrag {
     enum { DEFRAG_RESTING, DEFRAG_RELEASING, DEFRAG_MOVING, DEFRAG_TRIMMING } phase;
     bool is_asked_for;
     struct compaction compaction;
+    bool needs_depth;      /* the latest pass was shallow, and left most of what was spare */
+    size_t spare_before;   /* the latest pass */
     size_t stubborn_bytes; /* spare, and beyond the reach of the latest pass */
     uint64_t passes;
 
