@@ -35,6 +35,9 @@ else()
   # The request path crosses every layer in small functions.
   set_target_properties(ebuckets_engine ebuckets-server PROPERTIES
     INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  # GCC flattens no call to an inline function whose copies it has folded into one.
+  target_compile_options(ebuckets_engine PUBLIC
+    -fno-plt $<$<C_COMPILER_ID:GNU>:-fno-ipa-icf>)
 endif()
 
 install(TARGETS ebuckets-server)
