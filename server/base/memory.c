@@ -2,13 +2,18 @@
 
 #include "base/allocator.h"
 #include "base/heap.h"
+#include "base/hints.h"
+#include "base/number.h"
 
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+enum { RECYCLED_MAX = 64 * 1024 * 1024 };
+
 static struct heap heap;
+static size_t recent_peak; /* of what the allocator has given out */
 
 void mem_exhausted(void)
 {
@@ -46,17 +51,33 @@ void mem_free(void *block)
         free(block);
 }
 
+bool mem_has_grown(void)
+{
+    size_t used = allocator_used_bytes();
+    bool has_grown = used > recent_peak;
+    recent_peak = has_grown ? used : min_u64(recent_peak, used + RECYCLED_MAX);
+    return has_grown;
+}
+
 static size_t data_size(size_t size)
 {
     return size <= HEAP_BLOCK_MAX ? heap_size_class(size) : mem_size_class(size);
 }
 
+static NOINLINE void *alloc_outside_heap(size_t size)
+{
+    size_t block_size = data_size(size);
+    void *block = mem_require(block_size % CACHE_LINE ? malloc(block_size)
+                                                      : aligned_alloc(CACHE_LINE, block_size));
+    if (size > HEAP_BLOCK_MAX && mem_has_grown())
+        allocator_touch(block, size);
+    return block;
+}
+
 void *mem_alloc_data(size_t size)
 {
-    if (size <= HEAP_BLOCK_MAX && !allocator_checks_blocks)
-        return mem_require(heap_alloc(&heap, size));
-    size = data_size(size);
-    return mem_require(size % CACHE_LINE ? malloc(size) : aligned_alloc(CACHE_LINE, size));
+    return size <= HEAP_BLOCK_MAX && !allocator_checks_blocks ? mem_require(heap_alloc(&heap, size))
+                                                              : alloc_outside_heap(size);
 }
 
 void *mem_resize_data(void *block, size_t size)

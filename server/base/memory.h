@@ -42,3 +42,7 @@ _Noreturn void mem_exhausted(void);
 size_t mem_size_class(size_t size);
 
 void mem_prefetch(const void *start, size_t size);
+
+/* Whether the block just allocated is likely to lie on new pages. Those cost less if they are asked
+ * for together, with allocator_touch, than with a fault each. */
+bool mem_has_grown(void);

@@ -15,7 +15,7 @@ static enum status reply_string(struct call *call, const struct key *key)
     return REPLIED;
 }
 
-/* A huge value stays where it arrived. */
+/* A long value stays where it arrived. */
 static void store(struct call *call, struct key *key, struct bytes value, uint64_t deadline)
 {
     struct share *share = input_share(call->client, value);

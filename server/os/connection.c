@@ -1,5 +1,6 @@
 #include "os/connection.h"
 
+#include "base/allocator.h"
 #include "base/memory.h"
 #include "base/number.h"
 #include "os/address.h"
@@ -8,11 +9,14 @@
 #include "os/tls_session.h"
 
 #include <netinet/tcp.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
     READ_SLICE = 512 * 1024 - 1, /* a buffer keeps one byte spare */
-    WRITE_SLICE = 512 * 1024,
+    /* A string that is cut into several calls costs the kernel up to half as much again. */
+    BULK_SLICE = 2 * 1024 * 1024,
+    UNTOUCHED_SLICE = 512 * 1024, /* new pages take four times as long to fill */
     WRITE_VECTORS = 64,
     /* Output behind a full socket is queued once there is this much. */
     PIECE_BYTES = 1024 * 1024,
@@ -107,13 +111,21 @@ static void receive_plain(struct connection *connection)
     struct client *client = connection->client;
     struct buffer *input = &client->input, *arrived = &connection->network->arrived;
     if (!input_is_bulky(client)) {
-        arrived->len = read_socket(connection, buffer_reserve(arrived, READ_SLICE), READ_SLICE);
+        arrived->len = read_socket(connection, buffer_reserve(arrived, READ_SLICE),
+                                   min_u64(input_first_read(client), READ_SLICE));
         if (arrived->len)
             input_take(client, arrived);
         return;
     }
-    size_t room = min_u64(make_room(connection, LEAST_ROOM), READ_SLICE);
-    size_t size = room ? read_socket(connection, input->data + input->len, room) : 0;
+    size_t room = min_u64(make_room(connection, LEAST_ROOM), BULK_SLICE);
+    if (!room)
+        return;
+    int waiting;
+    if (client->input_is_untouched && !ioctl(connection->socket.descriptor, FIONREAD, &waiting)) {
+        room = min_u64(room, UNTOUCHED_SLICE);
+        allocator_touch(input->data + input->len, min_u64(room, (size_t)waiting));
+    }
+    size_t size = read_socket(connection, input->data + input->len, room);
     if (size)
         input_note_arrival(client, size);
 }
@@ -229,7 +241,7 @@ static void send_output(struct connection *connection)
 {
     struct client *client = connection->client;
     struct buffer *output = &client->output.buffer;
-    size_t slice = connection->tls ? WRITE_SLICE / 2 : WRITE_SLICE;
+    size_t slice = connection->tls ? 2 * TLS_SLICE : BULK_SLICE;
     size_t in_flight = client->in_flight, fresh = client_unsent(client) - in_flight, sent = 0;
     bool is_simple = !connection->is_full && !in_flight && !client->loans.bytes && fresh <= slice;
     if (is_simple && fresh)

@@ -55,6 +55,18 @@ def test_long_values_mix_with_other_replies(connection):
     assert connection.call("PING") == PONG
 
 
+@pytest.mark.parametrize("size", [262_143, 262_144, 400_000, MEGABYTE - 8192, MEGABYTE, 2_500_000])
+def test_long_strings_in_a_row_keep_little_more_than_their_own_bytes(start, size):
+    server = start("--appendonly", "no")
+    client, value = server.client(), random.Random(size).randbytes(size)
+    before = client.info("memory")["used_memory"]
+    for number in range(20):
+        client.set(number, value[number:] + value[:number], ex=1000)
+    grown = client.info("memory")["used_memory"] - before
+    assert grown < 20 * size * 4 / 3 + MEGABYTE
+    assert all(client.get(number) == value[number:] + value[:number] for number in range(20))
+
+
 def test_a_pipeline_of_any_sizes_arrives_whole(server, connection):
     chance = random.Random(2)
     values = [chance.randbytes(int(2 ** chance.uniform(4, 22))) for _ in range(120)]

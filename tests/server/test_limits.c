@@ -174,7 +174,7 @@ static void input_grows_in_step_with_what_has_arrived(void **state)
         size_t moved = client->input_move.target.len, room = input_make_room(client, size);
         assert_true(client->input_move.target.len <= moved + (256 << 10));
         assert_true(client->input.capacity + client->input_move.target.capacity <=
-                    12 * (arrived + READ_BYTES));
+                    42 * (arrived + READ_BYTES));
         if (!room)
             continue;
         memset(client->input.data + client->input.len, 'v', size);

@@ -59,6 +59,8 @@ struct client {
     enum client_state state;
     bool is_stranger; /* it has yet to give the password */
     bool input_ended;
+    bool input_is_untouched; /* the room in its block is likely to be on new pages */
+    bool sends_long_words;
     bool stopped;   /* sits out the rest of this batch */
     bool is_uplink; /* it is this server's connection to its primary */
     bool is_runnable, is_pending, is_monitor;

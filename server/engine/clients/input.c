@@ -9,10 +9,10 @@ enum {
     SHORT_INPUT = 4096,
     BULKY_BYTES = 64 * 1024,
     MOVE_SLICE = 256 * 1024,
-    /* For the words behind a long one, and for a read that must have some room. */
     SPARE_BYTES = 256 * 1024,
-    GROWTH = 4,
-    HUGE_WORD = 2 * 1024 * 1024,
+    GROWTH = 16,
+    /* From here on, a read of its own costs less than a copy. */
+    LONG_WORD = 256 * 1024,
 };
 
 static struct bytes waiting_input(const struct client *client)
@@ -25,15 +25,18 @@ static size_t room_of(const struct buffer *buffer)
     return buffer->capacity ? buffer->capacity - buffer->len - 1 : 0;
 }
 
-/* The steps are laid out to end at the announced size, so the last block is one that a key can
- * keep, and all the moves together copy a third of it. */
+/* For a request that is mostly one long word, the steps are laid out to end just behind it. So the
+ * last block is one that a key can keep, and all the moves together copy little. */
 static size_t next_capacity(const struct client *client, size_t least)
 {
     size_t waiting = waiting_input(client).len, doubled = waiting + max_u64(waiting, least) + 1;
-    size_t capacity = client->progress.announced + SPARE_BYTES;
+    size_t announced = client->progress.announced;
+    bool is_one_word =
+        announced >= max_u64(waiting, LONG_WORD) && client->progress.offset < announced / GROWTH;
+    size_t capacity = announced + (is_one_word ? 2 * least : SPARE_BYTES);
     while (capacity / GROWTH >= doubled)
         capacity /= GROWTH;
-    return max_u64(capacity, doubled);
+    return is_one_word ? capacity : max_u64(capacity, doubled);
 }
 
 /* Returns whether the move is complete. */
@@ -57,6 +60,11 @@ bool input_is_bulky(const struct client *client)
            (client->input.len && client->input.capacity >= 2 * BULKY_BYTES);
 }
 
+size_t input_first_read(const struct client *client)
+{
+    return client->sends_long_words ? BULKY_BYTES : SIZE_MAX;
+}
+
 size_t input_make_room(struct client *client, size_t least)
 {
     struct input_move *move = &client->input_move;
@@ -74,6 +82,7 @@ size_t input_make_room(struct client *client, size_t least)
         }
         move->start = client->consumed;
         buffer_set_capacity(&move->target, next_capacity(client, least));
+        client->input_is_untouched = mem_has_grown();
     }
     return move_slice(client, MOVE_SLICE) && room_of(&client->input) >= least
                ? room_of(&client->input)
@@ -152,7 +161,7 @@ bool client_wants_input(const struct client *client)
 struct share *input_share(struct client *client, struct bytes word)
 {
     const struct buffer *input = &client->input;
-    if (word.len < HUGE_WORD || word.len < input->capacity / 4 * 3 ||
+    if (word.len < LONG_WORD || word.len < input->capacity / 4 * 3 ||
         (uintptr_t)word.data - (uintptr_t)input->data >= input->len)
         return NULL;
     client->input_share = share_new(input->data);
@@ -165,8 +174,9 @@ static void cancel_move(struct client *client)
     client->input_move.start = 0;
 }
 
-NOINLINE void input_settle(struct client *client)
+NOINLINE void input_settle(struct client *client, size_t request_size)
 {
+    client->sends_long_words = request_size >= LONG_WORD;
     struct bytes rest = waiting_input(client);
     struct buffer kept = {0};
     if (rest.len) {
@@ -195,6 +205,7 @@ void input_free(struct client *client)
         mem_free(client->input.data);
     client->input = (struct buffer){0};
     client->input_share = NULL;
+    client->input_is_untouched = false;
     client->consumed = 0;
     cancel_move(client);
 }

@@ -65,7 +65,7 @@ static void consume(struct client *client, size_t size)
     if (client->input.capacity <= BUFFER_KEPT_MAX && is_used_up)
         client->input.len = client->consumed = 0;
     else if (is_used_up || client->input_share)
-        input_settle(client);
+        input_settle(client, size);
 }
 
 /* Returns false if the request must be tried again. */
