@@ -3,8 +3,6 @@
 #include "commands/arguments.h"
 #include "commands/families.h"
 
-#include <stdio.h>
-
 struct words {
     size_t count;
     const char *list[16];
@@ -21,8 +19,9 @@ static void write_names(struct writer *out, const char *prefix, const struct wor
     write_set(out, words->count);
     for (size_t i = 0; i < words->count; i++) {
         char text[32];
-        snprintf(text, sizeof text, "%s%s", prefix, words->list[i]);
-        write_status(out, text);
+        if (*prefix)
+            stpcpy(stpcpy(text, prefix), words->list[i]);
+        write_status(out, *prefix ? text : words->list[i]);
     }
 }
 
@@ -180,21 +179,59 @@ static bool walk_next(const struct call *call, struct walk *walk)
     return walk->row;
 }
 
+/* A family's rows are one array, so it is the one that starts nearest below the row. */
+static const struct family *const *family_of(const struct command_table *table,
+                                             const struct command *row)
+{
+    const struct family *const *nearest = table->families;
+    uintptr_t least = UINTPTR_MAX;
+    for (const struct family *const *family = nearest; *family; family++) {
+        uintptr_t gap = (uintptr_t)row - (uintptr_t)(*family)->rows;
+        if (gap < least) {
+            least = gap;
+            nearest = family;
+        }
+    }
+    return nearest;
+}
+
 /* Its row is NULL if there is no such name. */
 static struct walk walk_to(const struct call *call, struct bytes name)
 {
-    struct walk walk = {0};
-    while (walk_next(call, &walk) && !bytes_is(name, walk.row->name))
-        continue;
-    return walk;
+    const struct command_table *table = &call->engine->commands;
+    const char *bar = memchr(name.data, '|', name.len);
+    size_t len = bar ? (size_t)(bar - name.data) : name.len;
+    struct bytes words[] = {{name.data, len}, bytes_from(name, len + (bar != NULL))};
+    const struct command *parent = command_find(table, words[0]);
+    if (!parent || (bar && !parent->subcommands))
+        return (struct walk){0};
+    return (struct walk){family_of(table, parent), parent,
+                         command_resolve(table, words, bar ? 2 : 1)};
 }
 
-static enum status describe_all(struct call *call)
+static void write_all(const struct call *call, struct writer *out)
 {
-    write_array(call->out, call->engine->commands.count);
+    write_array(out, call->engine->commands.count);
     for (struct walk walk = {0}; walk_next(call, &walk);)
         if (walk.row == walk.parent)
-            write_row(call->out, walk.row, *walk.family);
+            write_row(out, walk.row, *walk.family);
+}
+
+/* Some clients ask on every connection, so the reply is kept. Commands are only ever added. */
+static enum status describe_all(struct call *call)
+{
+    struct catalog *kept = &call->engine->catalog;
+    struct writer *out = call->out;
+    if (kept->count != call->engine->commands.count || kept->reply.resp3 != out->resp3) {
+        kept->count = call->engine->commands.count;
+        kept->reply.resp3 = out->resp3;
+        buffer_clear(&kept->reply.buffer);
+        write_all(call, &kept->reply);
+    }
+    if (out->ceiling && out->buffer.len + kept->reply.buffer.len > out->ceiling)
+        write_all(call, out);
+    else
+        buffer_append(&out->buffer, buffer_bytes(&kept->reply.buffer));
     return REPLIED;
 }
 

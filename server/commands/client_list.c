@@ -2,8 +2,9 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "commands/client.h"
+#include "commands/fields.h"
 
-#include <inttypes.h>
+enum { USUAL_LINE = 400 };
 
 static uint64_t seconds_since(const struct engine *engine, uint64_t then_us)
 {
@@ -40,39 +41,50 @@ static void describe_flags(struct buffer *text, const struct client *client)
         buffer_append(text, BYTES("N"));
 }
 
+/* Clients parse all of these. Requests take no memory beside the input, and there is one output
+ * buffer, which omem measures. */
+static void describe_memory(struct buffer *text, const struct client *client)
+{
+    const struct buffer *queue = &client->transaction.queue.buffer;
+    append_count(text, " qbuf=", client->input.len - client->consumed);
+    append_count(text, " qbuf-free=", client->input.capacity - client->input.len);
+    append_count(text, " argv-mem=0 multi-mem=", queue->len);
+    append_count(text, " obl=0 oll=0 omem=", client_unsent(client));
+    append_count(text, " tot-mem=",
+                 sizeof *client + client->input.capacity + client->output.buffer.capacity +
+                     client->loans.bytes + client->in_flight + queue->capacity);
+}
+
 static void describe(struct buffer *text, const struct client *client)
 {
     const struct interests *subscribed = client->subscriber.kinds;
     const struct transaction *transaction = &client->transaction;
-    size_t waiting = client->input.len - client->consumed;
-    size_t unsent = client_unsent(client);
-    buffer_printf(text, "id=%" PRIu64 " addr=%s laddr=%s fd=%d name=", client->id,
-                  client->peer.address, client->peer.local_address, client->peer.descriptor);
-    buffer_append(text, buffer_bytes(&client->name));
-    buffer_printf(text, " age=%" PRIu64 " idle=%" PRIu64 " flags=",
-                  seconds_since(client->engine, client->created_us),
-                  seconds_since(client->engine, client->last_active_us));
+    buffer_reserve(text, USUAL_LINE);
+    append_count(text, "id=", client->id);
+    append_text(text, " addr=", bytes_of(client->peer.address));
+    append_text(text, " laddr=", bytes_of(client->peer.local_address));
+    append_signed(text, " fd=", client->peer.descriptor);
+    append_text(text, " name=", buffer_bytes(&client->name));
+    append_count(text, " age=", seconds_since(client->engine, client->created_us));
+    append_count(text, " idle=", seconds_since(client->engine, client->last_active_us));
+    buffer_append(text, BYTES(" flags="));
     describe_flags(text, client);
-    buffer_printf(text, " db=%" PRIu32 " sub=%zu psub=%zu ssub=%zu multi=%" PRId64 " watch=%zu",
-                  client->db->number, subscribed[TOPIC_CHANNEL].count,
-                  subscribed[TOPIC_PATTERN].count, subscribed[TOPIC_SHARD].count,
-                  transaction->is_open ? (int64_t)transaction->count : -1,
-                  transaction->watched.count);
-    /* Clients parse all of these. Requests take no memory beside the input, and there is one
-     * output buffer, which omem measures. */
-    buffer_printf(
-        text, " qbuf=%zu qbuf-free=%zu argv-mem=0 multi-mem=%zu obl=0 oll=0 omem=%zu tot-mem=%zu",
-        waiting, client->input.capacity - client->input.len, transaction->queue.buffer.len, unsent,
-        sizeof *client + client->input.capacity + client->output.buffer.capacity +
-            client->loans.bytes + client->in_flight + transaction->queue.buffer.capacity);
-    buffer_printf(text, " events=%s cmd=%s user=default redir=%" PRId64 " resp=%d lib-name=",
-                  client->in_flight ? "rw" : "r",
-                  client->last_command ? client->last_command->name : "NULL",
-                  tracker_redirect(&client->tracker), client->output.resp3 ? 3 : 2);
-    buffer_append(text, buffer_bytes(&client->library_name));
-    buffer_append(text, BYTES(" lib-ver="));
-    buffer_append(text, buffer_bytes(&client->library_version));
-    buffer_printf(text, " tot-cmds=%" PRIu64 "\n", client->command_count);
+    append_count(text, " db=", client->db->number);
+    append_count(text, " sub=", subscribed[TOPIC_CHANNEL].count);
+    append_count(text, " psub=", subscribed[TOPIC_PATTERN].count);
+    append_count(text, " ssub=", subscribed[TOPIC_SHARD].count);
+    append_signed(text, " multi=", transaction->is_open ? (int64_t)transaction->count : -1);
+    append_count(text, " watch=", transaction->watched.count);
+    describe_memory(text, client);
+    append_text(text, " events=", client->in_flight ? BYTES("rw") : BYTES("r"));
+    append_text(text,
+                " cmd=", bytes_of(client->last_command ? client->last_command->name : "NULL"));
+    append_signed(text, " user=default redir=", tracker_redirect(&client->tracker));
+    append_count(text, " resp=", client->output.resp3 ? 3 : 2);
+    append_text(text, " lib-name=", buffer_bytes(&client->library_name));
+    append_text(text, " lib-ver=", buffer_bytes(&client->library_version));
+    append_count(text, " tot-cmds=", client->command_count);
+    buffer_append(text, BYTES("\n"));
 }
 
 enum status client_info_command(struct call *call)

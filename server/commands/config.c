@@ -33,7 +33,7 @@ static bool write_if_requested(const struct call *call, const struct setting *se
 /* The usual request: one word that is a name, and so can match no other. */
 static const struct setting *only_setting(const struct call *call)
 {
-    return call->argc == 3 ? setting_find(call->argv[2]) : NULL;
+    return call->argc == 3 ? setting_find(&call->engine->settings, call->argv[2]) : NULL;
 }
 
 static enum status get(struct call *call)
@@ -73,56 +73,76 @@ static bool has_value(const struct call *call, const struct setting *setting, st
     return same;
 }
 
-static enum status check_name(struct call *call, size_t at)
+/* The rows that a CONFIG SET names, one for each pair of words. */
+struct request {
+    size_t count;
+    const struct setting *rows[SETTING_SLOTS]; /* no name may come twice */
+};
+
+static const struct bytes *pair_at(const struct call *call, size_t index)
 {
-    struct bytes name = call->argv[at];
-    const struct setting *setting = setting_find(name);
+    return &call->argv[2 + 2 * index];
+}
+
+static enum status add_row(struct call *call, struct request *request)
+{
+    const struct bytes *pair = pair_at(call, request->count);
+    struct bytes name = pair[0];
+    const struct setting *setting = setting_find(&call->engine->settings, name);
     if (!setting)
         return fail(call, "ERR Unknown option or number of arguments for CONFIG SET - '%.*s'",
                     BYTES_SHOWN(name, ECHO_MAX));
     if (setting->access == SETTING_AT_START)
         return refuse(call, name, BYTES("can't set immutable config"));
     if (setting->access == SETTING_PROTECTED ||
-        (setting->access == SETTING_RELOADABLE && !has_value(call, setting, call->argv[at + 1])))
+        (setting->access == SETTING_RELOADABLE && !has_value(call, setting, pair[1])))
         return refuse(call, name, BYTES("can't set protected config"));
-    for (size_t i = 2; i < at; i += 2)
-        if (bytes_is(call->argv[i], name_meant(setting, name)))
+    for (size_t i = 0; i < request->count; i++)
+        if (request->rows[i] == setting && bytes_is(*pair_at(call, i), name_meant(setting, name)))
             return refuse(call, name, BYTES("duplicate parameter"));
+    request->rows[request->count++] = setting;
     return OK;
 }
 
-static enum status change(struct call *call, const struct bytes *pair, struct settings *settings)
+static enum status change(struct call *call, const struct setting *setting,
+                          const struct bytes *pair, struct settings *draft)
 {
-    const struct setting *setting = setting_find(pair[0]);
     struct buffer cause = {0};
-    enum status status =
-        setting_parse(setting, settings, pair[1], &cause)
-            ? OK
-            : refuse(call, bytes_of(name_meant(setting, pair[0])), buffer_bytes(&cause));
+    if (setting_parse(setting, draft, pair[1], &cause))
+        return OK;
+    enum status status = refuse(call, bytes_of(name_meant(setting, pair[0])), buffer_bytes(&cause));
     buffer_free(&cause);
-    /* The new password is the only one, whatever a "user" line gave. */
-    if (setting->offset == offsetof(struct settings, requirepass))
-        settings->user.count = 0;
     return status;
 }
 
+static void copy_named(const struct request *request, struct settings *to,
+                       const struct settings *from)
+{
+    for (size_t i = 0; i < request->count; i++)
+        setting_copy(request->rows[i], to, from);
+}
+
 /* Setting a certificate's file to the name that it has is how a renewed one is loaded. */
-static enum status offer_to_host(struct call *call, const struct settings *settings)
+static enum status offer_to_host(struct call *call, const struct request *request,
+                                 const struct settings *draft)
 {
     struct host *host = call->engine->host;
-    size_t blamed = 2;
+    const struct bytes *blamed = NULL;
     bool renew_tls = false;
-    for (size_t i = 2; i < call->argc; i += 2) {
-        const char *name = setting_find(call->argv[i])->name;
-        bool is_tls = bytes_start_with(bytes_of(name), BYTES("tls-"));
-        if (!renew_tls && (is_tls || strcmp(name, "maxclients") == 0))
-            blamed = i;
-        renew_tls |= is_tls;
+    for (size_t i = 0; i < request->count && !renew_tls; i++) {
+        const char *name = request->rows[i]->name;
+        renew_tls = bytes_start_with(bytes_of(name), BYTES("tls-"));
+        if (renew_tls || strcmp(name, "maxclients") == 0)
+            blamed = pair_at(call, i);
     }
+    if (!blamed || !host->adopt)
+        return OK;
+    struct settings whole = call->engine->settings;
+    copy_named(request, &whole, draft);
     struct buffer cause = {0};
-    enum status status = !host->adopt || host->adopt(host, settings, renew_tls, &cause)
+    enum status status = host->adopt(host, &whole, renew_tls, &cause)
                              ? OK
-                             : refuse(call, call->argv[blamed], buffer_bytes(&cause));
+                             : refuse(call, *blamed, buffer_bytes(&cause));
     buffer_free(&cause);
     return status;
 }
@@ -138,25 +158,43 @@ static enum status switch_log(struct call *call, bool on)
     return status;
 }
 
+static void put_in_force(struct engine *engine, const struct request *request,
+                         const struct settings *draft)
+{
+    struct settings *settings = &engine->settings;
+    for (size_t i = 0; i < request->count; i++) {
+        const struct setting *setting = request->rows[i];
+        if (setting->is_inert)
+            engine_log_inert(engine, &draft->inert, &settings->inert);
+        setting_copy(setting, settings, draft);
+        /* The new password is the only one, whatever a "user" line gave. */
+        if (setting->offset == offsetof(struct settings, requirepass))
+            settings->user.count = 0;
+    }
+    settings_settle(settings);
+    memory_cap_configure(engine);
+    limits_configure(engine);
+    idle_configure(engine);
+    meter_trim_slow_log(&engine->meter, (size_t)settings->slowlog_max_len);
+}
+
 static enum status set(struct call *call)
 {
     if (call->argc % 2)
         return ERR_SYNTAX;
-    for (size_t i = 2; i < call->argc; i += 2)
-        TRY(check_name(call, i));
-    const struct settings before = call->engine->settings;
-    struct settings settings = before;
-    for (size_t i = 2; i < call->argc; i += 2)
-        TRY(change(call, &call->argv[i], &settings));
-    settings_settle(&settings);
-    TRY(offer_to_host(call, &settings));
-    TRY(switch_log(call, settings.appendonly));
-    call->engine->settings = settings;
-    memory_cap_configure(call->engine);
-    limits_configure(call->engine);
-    idle_configure(call->engine);
-    engine_log_inert(call->engine, &before);
-    meter_trim_slow_log(&call->engine->meter, (size_t)settings.slowlog_max_len);
+    struct request request;
+    for (request.count = 0; request.count < call->argc / 2 - 1;)
+        TRY(add_row(call, &request));
+    /* All change or none, so they change in a draft. It holds no more than it must, as the whole
+     * is tens of KB. */
+    struct settings draft;
+    draft.appendonly = call->engine->settings.appendonly;
+    copy_named(&request, &draft, &call->engine->settings);
+    for (size_t i = 0; i < request.count; i++)
+        TRY(change(call, request.rows[i], pair_at(call, i), &draft));
+    TRY(offer_to_host(call, &request, &draft));
+    TRY(switch_log(call, draft.appendonly));
+    put_in_force(call->engine, &request, &draft);
     return reply_ok(call);
 }
 

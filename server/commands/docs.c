@@ -1,6 +1,7 @@
 #include "commands/docs.h"
 
 #include "base/memory.h"
+#include "commands/fields.h"
 #include "commands/syntax.h"
 
 #include <assert.h>
@@ -122,13 +123,13 @@ enum status reply_help(struct call *call)
     struct buffer line = {0};
     write_array(call->out, command_count_rows(parent->subcommands));
     for (const struct command *row = parent->subcommands; row->name; row++) {
-        struct syntax syntax;
-        syntax_parse(&syntax, row->syntax);
         buffer_clear(&line);
-        for (const char *c = row->name; *c; c++)
-            buffer_printf(&line, "%c", *c == '|' ? ' ' : toupper((unsigned char)*c));
-        syntax_show(&syntax, &line);
-        buffer_printf(&line, ": %s", row->summary);
+        buffer_append(&line, bytes_of(row->name));
+        for (char *c = line.data; c < line.data + line.len; c++)
+            *c = (char)(*c == '|' ? ' ' : toupper((unsigned char)*c));
+        syntax_show(row->syntax, &line);
+        append_text(&line, ": ", bytes_of(row->summary));
+        *buffer_reserve(&line, 0) = '\0';
         write_status(call->out, line.data);
     }
     buffer_free(&line);

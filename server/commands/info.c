@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "commands/families.h"
+#include "commands/fields.h"
 #include "commands/replication.h"
 #include "store/outlook.h"
 #include "store/routes.h"
@@ -10,75 +11,38 @@
 
 #include <inttypes.h>
 
+enum { USUAL_SIZE = 4000 };
+
 struct report {
     struct buffer text;
     struct engine *engine;
     bool unsettled; /* a count must wait for expiry */
 };
 
-static void put_text(struct report *report, const char *name, const char *value)
-{
-    /* A line end in a user's text must not start a field of its own. */
-    buffer_printf(&report->text, "%s:%.*s\r\n", name, (int)strcspn(value, "\r\n"), value);
-}
-
-static void put(struct report *report, const char *name, uint64_t value)
-{
-    char digits[I64_TEXT_MAX];
-    buffer_append(&report->text, bytes_of(name));
-    buffer_append(&report->text, BYTES(":"));
-    buffer_append(&report->text, format_u64(digits, value));
-    buffer_append(&report->text, BYTES("\r\n"));
-}
-
-static void put_bytes(struct report *report, const char *name, uint64_t bytes)
-{
-    put(report, name, bytes);
-    const char *unit = "BKMGT";
-    double scaled = (double)bytes;
-    for (; scaled >= 1024 && unit[1]; unit++)
-        scaled /= 1024;
-    buffer_printf(&report->text, "%s_human:%.*f%c\r\n", name, bytes < 1024 ? 0 : 2, scaled, *unit);
-}
-
-static void put_seconds(struct report *report, const char *name, uint64_t us)
-{
-    buffer_printf(&report->text, "%s:%.6f\r\n", name, (double)us / US_PER_SECOND);
-}
-
-static void put_ratio(struct report *report, const char *name, uint64_t part, uint64_t whole)
-{
-    buffer_printf(&report->text, "%s:%.2f\r\n", name, whole ? (double)part / (double)whole : 0);
-}
-
-static struct host_usage usage_of(const struct report *report)
-{
-    struct host_usage usage;
-    report->engine->host->measure(report->engine->host, &usage);
-    return usage;
-}
-
 static void server_section(struct report *report)
 {
+    struct buffer *text = &report->text;
     const struct engine *engine = report->engine;
     uint64_t uptime = engine_elapsed_us(engine, engine->started_us) / US_PER_SECOND;
-    put_text(report, "redis_version", REDIS_VERSION);
-    put_text(report, "redis_mode", "standalone");
-    put_text(report, "server_name", "ebuckets");
-    put_text(report, "ebuckets_version", EBUCKETS_VERSION);
-    put(report, "arch_bits", 8 * sizeof(void *));
-    put(report, "process_id", (uint64_t)usage_of(report).process_id);
-    put_text(report, "run_id", engine->run_id);
-    put(report, "tcp_port",
+    field_text(text, "redis_version", REDIS_VERSION);
+    field_text(text, "redis_mode", "standalone");
+    field_text(text, "server_name", "ebuckets");
+    field_text(text, "ebuckets_version", EBUCKETS_VERSION);
+    field_count(text, "arch_bits", 8 * sizeof(void *));
+    field_count(text, "process_id", (uint64_t)engine->host->process_id);
+    field_text(text, "run_id", engine->run_id);
+    field_count(
+        text, "tcp_port",
         (uint64_t)(engine->settings.port ? engine->settings.port : engine->settings.tls.port));
-    put(report, "server_time_usec", engine->now_us);
-    put(report, "uptime_in_seconds", uptime);
-    put(report, "uptime_in_days", uptime / 86400);
-    put_text(report, "config_file", engine->settings.file);
+    field_count(text, "server_time_usec", engine->now_us);
+    field_count(text, "uptime_in_seconds", uptime);
+    field_count(text, "uptime_in_days", uptime / 86400);
+    field_text(text, "config_file", engine->settings.file);
 }
 
 static void clients_section(struct report *report)
 {
+    struct buffer *text = &report->text;
     const struct engine *engine = report->engine;
     size_t subscribers = 0, waiters = 0, watchers = 0;
     const struct client *client;
@@ -87,164 +51,168 @@ static void clients_section(struct report *report)
         waiters += client_is_waiting(client);
         watchers += client->transaction.watched.count != 0;
     }
-    put(report, "connected_clients", engine->client_count);
-    put(report, "maxclients", (uint64_t)engine->settings.maxclients);
-    put(report, "blocked_clients", waiters);
-    put(report, "tracking_clients", engine->tracking.client_count);
-    put(report, "pubsub_clients", subscribers);
-    put(report, "watching_clients", watchers);
-    put(report, "clients_in_timeout_table", ebSize(engine->blocking.timers));
-    put(report, "total_watched_keys", engine->watched.by_name.count);
-    put(report, "total_blocking_keys", engine->blocking.keys.by_name.count);
+    field_count(text, "connected_clients", engine->client_count);
+    field_count(text, "maxclients", (uint64_t)engine->settings.maxclients);
+    field_count(text, "blocked_clients", waiters);
+    field_count(text, "tracking_clients", engine->tracking.client_count);
+    field_count(text, "pubsub_clients", subscribers);
+    field_count(text, "watching_clients", watchers);
+    field_count(text, "clients_in_timeout_table", ebSize(engine->blocking.timers));
+    field_count(text, "total_watched_keys", engine->watched.by_name.count);
+    field_count(text, "total_blocking_keys", engine->blocking.keys.by_name.count);
 
     static const char *const scopes[] = {
         [PAUSE_NONE] = "none", [PAUSE_WRITES] = "write", [PAUSE_ALL] = "all"};
-    put_text(report, "paused_actions", scopes[engine->pause.scope]);
-    put(report, "paused_timeout_milliseconds",
-        engine->pause.until - min_u64(engine->store.now, engine->pause.until));
+    field_text(text, "paused_actions", scopes[engine->pause.scope]);
+    field_count(text, "paused_timeout_milliseconds",
+                engine->pause.until - min_u64(engine->store.now, engine->pause.until));
 }
 
 static void memory_section(struct report *report)
 {
-    struct host_usage usage = usage_of(report);
-    size_t resident = report->engine->host->resident_bytes(report->engine->host);
+    struct buffer *text = &report->text;
+    struct host *host = report->engine->host;
+    struct host_usage usage;
+    host->measure(host, &usage);
+    size_t resident = host->resident_bytes(host);
     size_t *peak = &report->engine->meter.peak_bytes;
     *peak = max_u64(*peak, usage.allocated_bytes);
-    put_bytes(report, "used_memory", usage.allocated_bytes);
-    put_bytes(report, "used_memory_rss", resident);
-    put_bytes(report, "used_memory_peak", *peak);
-    put_bytes(report, "total_system_memory", usage.system_bytes);
-    put(report, "number_of_cached_scripts", report->engine->script_count);
-    put_bytes(report, "maxmemory", (uint64_t)report->engine->settings.maxmemory);
-    put_text(report, "maxmemory_policy",
-             memory_policy_names[report->engine->settings.maxmemory_policy]);
-    put(report, "mem_clients_normal", report->engine->limits.buffered);
-    put(report, "mem_not_counted_for_evict", memory_cap_uncounted(report->engine));
-    put_ratio(report, "mem_fragmentation_ratio", resident, usage.allocated_bytes);
-    buffer_printf(&report->text, "mem_fragmentation_bytes:%" PRId64 "\r\n",
-                  (int64_t)resident - (int64_t)usage.allocated_bytes);
-    put(report, "allocator_frag_bytes", mem_heap()->held - mem_heap()->used);
-    put(report, "active_defrag_running", report->engine->defrag.phase != DEFRAG_RESTING);
-    put(report, "active_defrag_passes", report->engine->defrag.passes);
-    put(report, "lazyfree_pending_objects", report->engine->store.graveyard.count);
+    field_bytes(text, "used_memory", usage.allocated_bytes);
+    field_bytes(text, "used_memory_rss", resident);
+    field_bytes(text, "used_memory_peak", *peak);
+    field_bytes(text, "total_system_memory", usage.system_bytes);
+    field_count(text, "number_of_cached_scripts", report->engine->script_count);
+    field_bytes(text, "maxmemory", (uint64_t)report->engine->settings.maxmemory);
+    field_text(text, "maxmemory_policy",
+               memory_policy_names[report->engine->settings.maxmemory_policy]);
+    field_count(text, "mem_clients_normal", report->engine->limits.buffered);
+    field_count(text, "mem_not_counted_for_evict", memory_cap_uncounted(report->engine));
+    field_ratio(text, "mem_fragmentation_ratio", resident, usage.allocated_bytes);
+    field_signed(text, "mem_fragmentation_bytes",
+                 (int64_t)resident - (int64_t)usage.allocated_bytes);
+    field_count(text, "allocator_frag_bytes", mem_heap()->held - mem_heap()->used);
+    field_count(text, "active_defrag_running", report->engine->defrag.phase != DEFRAG_RESTING);
+    field_count(text, "active_defrag_passes", report->engine->defrag.passes);
+    field_count(text, "lazyfree_pending_objects", report->engine->store.graveyard.count);
 }
 
 static void put_log(struct report *report)
 {
+    struct buffer *text = &report->text;
     const struct engine *engine = report->engine;
     const struct log *log = &engine->log;
     const struct log_rewrite *rewrite = &engine->rewrite;
     bool waits = rewrite->scheduled || log->state == LOG_DETACHED;
-    put(report, "aof_enabled", engine->settings.appendonly);
-    put(report, "aof_rewrite_in_progress",
-        rewrite->in_progress || (waits && !engine->saving.in_progress));
-    put(report, "aof_rewrite_scheduled", waits && engine->saving.in_progress);
-    buffer_printf(&report->text, "aof_last_rewrite_time_sec:%" PRId64 "\r\n",
-                  rewrite->last_seconds);
-    put_text(report, "aof_last_bgrewrite_status", rewrite->failures ? "err" : "ok");
-    put(report, "aof_rewrites", rewrite->count);
-    put_text(report, "aof_last_write_status", log->fault ? "err" : "ok");
+    field_count(text, "aof_enabled", engine->settings.appendonly);
+    field_count(text, "aof_rewrite_in_progress",
+                rewrite->in_progress || (waits && !engine->saving.in_progress));
+    field_count(text, "aof_rewrite_scheduled", waits && engine->saving.in_progress);
+    field_signed(text, "aof_last_rewrite_time_sec", rewrite->last_seconds);
+    field_text(text, "aof_last_bgrewrite_status", rewrite->failures ? "err" : "ok");
+    field_count(text, "aof_rewrites", rewrite->count);
+    field_text(text, "aof_last_write_status", log->fault ? "err" : "ok");
     if (!log->state)
         return;
-    put(report, "aof_current_size", rewrite_log_size(engine));
-    put(report, "aof_base_size", rewrite->base_size);
-    put(report, "aof_buffer_length", log->pending.buffer.len);
-    put(report, "aof_pending_bio_fsync", log->is_syncing);
+    field_count(text, "aof_current_size", rewrite_log_size(engine));
+    field_count(text, "aof_base_size", rewrite->base_size);
+    field_count(text, "aof_buffer_length", log->pending.buffer.len);
+    field_count(text, "aof_pending_bio_fsync", log->is_syncing);
 }
 
 static void persistence_section(struct report *report)
 {
+    struct buffer *text = &report->text;
     const struct engine *engine = report->engine;
     const struct saving *saving = &engine->saving;
     const struct loading *loading = &engine->loading;
-    put(report, "loading", engine->loading.in_progress);
+    field_count(text, "loading", engine->loading.in_progress);
     if (engine->loading.in_progress) {
-        put(report, "loading_start_time", engine->loading.started_us / US_PER_SECOND);
+        field_count(text, "loading_start_time", engine->loading.started_us / US_PER_SECOND);
         size_t done = file_loader_bytes_done(&loading->loader);
-        put(report, "loading_total_bytes", loading->total_bytes);
-        put(report, "loading_loaded_bytes", done);
-        put_ratio(report, "loading_loaded_perc", 100 * done, loading->total_bytes);
+        field_count(text, "loading_total_bytes", loading->total_bytes);
+        field_count(text, "loading_loaded_bytes", done);
+        field_ratio(text, "loading_loaded_perc", 100 * done, loading->total_bytes);
     }
-    put(report, "rdb_changes_since_last_save", saving_unsaved_changes(engine));
-    put(report, "rdb_bgsave_in_progress", saving->in_progress || saving->scheduled);
-    put(report, "rdb_last_save_time", saving->saved_us / US_PER_SECOND);
-    put_text(report, "rdb_last_bgsave_status", saving->failed ? "err" : "ok");
+    field_count(text, "rdb_changes_since_last_save", saving_unsaved_changes(engine));
+    field_count(text, "rdb_bgsave_in_progress", saving->in_progress || saving->scheduled);
+    field_count(text, "rdb_last_save_time", saving->saved_us / US_PER_SECOND);
+    field_text(text, "rdb_last_bgsave_status", saving->failed ? "err" : "ok");
     int64_t seconds = (int64_t)(engine_elapsed_us(engine, saving->started_us) / US_PER_SECOND);
-    buffer_printf(&report->text,
-                  "rdb_last_bgsave_time_sec:%" PRId64 "\r\nrdb_current_bgsave_time_sec:%" PRId64
-                  "\r\n",
-                  saving->last_seconds, saving->in_progress ? seconds : -1);
-    put(report, "rdb_saves", saving->saves);
-    put(report, "rdb_last_load_keys_expired", loading->keys_expired);
-    put(report, "rdb_last_load_keys_loaded", loading->keys_loaded);
+    field_signed(text, "rdb_last_bgsave_time_sec", saving->last_seconds);
+    field_signed(text, "rdb_current_bgsave_time_sec", saving->in_progress ? seconds : -1);
+    field_count(text, "rdb_saves", saving->saves);
+    field_count(text, "rdb_last_load_keys_expired", loading->keys_expired);
+    field_count(text, "rdb_last_load_keys_loaded", loading->keys_loaded);
     put_log(report);
 }
 
 static void stats_section(struct report *report)
 {
+    struct buffer *text = &report->text;
     const struct engine *engine = report->engine;
     const struct engine_stats *stats = &engine->stats;
     const struct store_stats *store = &engine->store.stats;
     const struct registry *topics = engine->pubsub.kinds;
     struct traffic rates = rates_last_second(&stats->rates, engine->now_us, traffic_of(stats));
-    put(report, "total_connections_received", stats->connections);
-    put(report, "total_commands_processed", stats->commands);
-    put(report, "total_net_input_bytes", stats->input_bytes);
-    put(report, "total_net_output_bytes", stats->output_bytes);
-    put(report, "instantaneous_ops_per_sec", rates.commands);
-    put_ratio(report, "instantaneous_input_kbps", rates.input_bytes, 1024);
-    put_ratio(report, "instantaneous_output_kbps", rates.output_bytes, 1024);
-    put(report, "rejected_connections", stats->rejected_connections);
-    put(report, "acl_access_denied_auth", stats->failed_logins);
-    put(report, "sync_full", stats->full_syncs);
-    put(report, "sync_partial_ok", stats->partial_syncs);
-    put(report, "sync_partial_err", stats->partial_syncs_refused);
-    put(report, "expired_subkeys", store->expired_members);
-    put(report, "expired_subkeys_active", store->expired_members_active);
-    put(report, "expired_keys", store->expired_keys);
-    put(report, "expired_keys_active", store->expired_keys_active);
-    buffer_printf(&report->text, "expired_stale_perc:%.2f\r\n",
-                  100 * survey_dead_share(&engine->store));
-    put(report, "expired_time_cap_reached_count", stats->expiry_slices_cut_short);
-    put(report, "expire_cycle_cpu_milliseconds", stats->expiry_us / US_PER_MS);
-    put(report, "evicted_keys", store->evicted_keys);
+    field_count(text, "total_connections_received", stats->connections);
+    field_count(text, "total_commands_processed", stats->commands);
+    field_count(text, "total_net_input_bytes", stats->input_bytes);
+    field_count(text, "total_net_output_bytes", stats->output_bytes);
+    field_count(text, "instantaneous_ops_per_sec", rates.commands);
+    field_ratio(text, "instantaneous_input_kbps", rates.input_bytes, 1024);
+    field_ratio(text, "instantaneous_output_kbps", rates.output_bytes, 1024);
+    field_count(text, "rejected_connections", stats->rejected_connections);
+    field_count(text, "acl_access_denied_auth", stats->failed_logins);
+    field_count(text, "sync_full", stats->full_syncs);
+    field_count(text, "sync_partial_ok", stats->partial_syncs);
+    field_count(text, "sync_partial_err", stats->partial_syncs_refused);
+    field_count(text, "expired_subkeys", store->expired_members);
+    field_count(text, "expired_subkeys_active", store->expired_members_active);
+    field_count(text, "expired_keys", store->expired_keys);
+    field_count(text, "expired_keys_active", store->expired_keys_active);
+    field_real(text, "expired_stale_perc", 100 * survey_dead_share(&engine->store));
+    field_count(text, "expired_time_cap_reached_count", stats->expiry_slices_cut_short);
+    field_count(text, "expire_cycle_cpu_milliseconds", stats->expiry_us / US_PER_MS);
+    field_count(text, "evicted_keys", store->evicted_keys);
     uint64_t exceeded_us = memory_cap_exceeded_us(engine);
-    put(report, "total_eviction_exceeded_time", (stats->cap_exceeded_us + exceeded_us) / US_PER_MS);
-    put(report, "current_eviction_exceeded_time", exceeded_us / US_PER_MS);
-    put(report, "evicted_scripts", stats->evicted_scripts);
-    put(report, "keyspace_hits", store->hits);
-    put(report, "keyspace_misses", store->misses);
-    put(report, "pubsub_channels", topics[TOPIC_CHANNEL].by_name.count);
-    put(report, "pubsub_patterns", topics[TOPIC_PATTERN].by_name.count);
-    put(report, "pubsubshard_channels", topics[TOPIC_SHARD].by_name.count);
-    put(report, "tracking_total_keys", engine->tracking.keys.count);
-    put(report, "tracking_total_prefixes", engine->tracking.prefixes.by_name.count);
-    put(report, "total_error_replies", stats->errors);
-    put(report, "client_query_buffer_limit_disconnections", stats->input_limit_drops);
-    put(report, "evicted_clients", stats->evicted_clients);
-    put(report, "client_output_buffer_limit_disconnections", stats->output_limit_drops);
+    field_count(text, "total_eviction_exceeded_time",
+                (stats->cap_exceeded_us + exceeded_us) / US_PER_MS);
+    field_count(text, "current_eviction_exceeded_time", exceeded_us / US_PER_MS);
+    field_count(text, "evicted_scripts", stats->evicted_scripts);
+    field_count(text, "keyspace_hits", store->hits);
+    field_count(text, "keyspace_misses", store->misses);
+    field_count(text, "pubsub_channels", topics[TOPIC_CHANNEL].by_name.count);
+    field_count(text, "pubsub_patterns", topics[TOPIC_PATTERN].by_name.count);
+    field_count(text, "pubsubshard_channels", topics[TOPIC_SHARD].by_name.count);
+    field_count(text, "tracking_total_keys", engine->tracking.keys.count);
+    field_count(text, "tracking_total_prefixes", engine->tracking.prefixes.by_name.count);
+    field_count(text, "total_error_replies", stats->errors);
+    field_count(text, "client_query_buffer_limit_disconnections", stats->input_limit_drops);
+    field_count(text, "evicted_clients", stats->evicted_clients);
+    field_count(text, "client_output_buffer_limit_disconnections", stats->output_limit_drops);
 }
 
 static void expiry_section(struct report *report)
 {
+    struct buffer *text = &report->text;
     struct store *store = &report->engine->store;
     struct index_totals totals = outlook_totals(store);
     const struct lag *lag = recent_lag_at(&store->stats.lag, store->clock_us);
     uint64_t next = totals.next_deadline;
-    put(report, "expiry_tracked_keys", totals.tracked_keys);
-    put(report, "expiry_tracked_members", totals.tracked_members);
-    put(report, "expiry_untimed_keys", totals.untimed_keys);
-    put(report, "expiry_backlog", totals.backlog);
-    put(report, "expiry_backlog_age_ms", store->now - min_u64(next, store->now));
-    put(report, "expiry_lag_p50_us", lag_percentile(lag, 50));
-    put(report, "expiry_lag_p99_us", lag_percentile(lag, 99));
-    put(report, "expiry_lag_max_us", lag_max(lag));
-    put(report, "expiry_next_deadline_ms", next == NO_DEADLINE ? 0 : next);
-    put(report, "expiry_index_bytes", totals.index_bytes);
-    put(report, "expiry_dead_reads", store->stats.dead_finds);
-    put(report, "expiry_routes", routes_total(store));
-    put(report, "expiry_routed_entries", report->engine->stats.routed_entries);
-    put(report, "expiry_route_displacements", report->engine->stats.route_displacements);
+    field_count(text, "expiry_tracked_keys", totals.tracked_keys);
+    field_count(text, "expiry_tracked_members", totals.tracked_members);
+    field_count(text, "expiry_untimed_keys", totals.untimed_keys);
+    field_count(text, "expiry_backlog", totals.backlog);
+    field_count(text, "expiry_backlog_age_ms", store->now - min_u64(next, store->now));
+    field_count(text, "expiry_lag_p50_us", lag_percentile(lag, 50));
+    field_count(text, "expiry_lag_p99_us", lag_percentile(lag, 99));
+    field_count(text, "expiry_lag_max_us", lag_max(lag));
+    field_count(text, "expiry_next_deadline_ms", next == NO_DEADLINE ? 0 : next);
+    field_count(text, "expiry_index_bytes", totals.index_bytes);
+    field_count(text, "expiry_dead_reads", store->stats.dead_finds);
+    field_count(text, "expiry_routes", routes_total(store));
+    field_count(text, "expiry_routed_entries", report->engine->stats.routed_entries);
+    field_count(text, "expiry_route_displacements", report->engine->stats.route_displacements);
 }
 
 static void replication_section(struct report *report)
@@ -254,9 +222,10 @@ static void replication_section(struct report *report)
 
 static void cpu_section(struct report *report)
 {
-    struct host_usage usage = usage_of(report);
-    put_seconds(report, "used_cpu_sys", usage.system_cpu_us);
-    put_seconds(report, "used_cpu_user", usage.user_cpu_us);
+    struct buffer *text = &report->text;
+    struct cpu_time used = report->engine->host->cpu_time(report->engine->host);
+    field_seconds(text, "used_cpu_sys", used.system_us);
+    field_seconds(text, "used_cpu_user", used.user_us);
 }
 
 static void modules_section(struct report *report)
@@ -292,7 +261,7 @@ static void errorstats_section(struct report *report)
 
 static void cluster_section(struct report *report)
 {
-    put(report, "cluster_enabled", 0);
+    field_count(&report->text, "cluster_enabled", 0);
 }
 
 static void keyspace_section(struct report *report)
@@ -341,11 +310,12 @@ static bool is_requested(const struct call *call, const struct section *section)
 static enum status info(struct call *call)
 {
     struct report report = {.engine = call->engine};
+    buffer_reserve(&report.text, USUAL_SIZE);
     for (const struct section *section = sections; section < sections + COUNT_OF(sections);
          section++) {
         if (is_requested(call, section)) {
-            buffer_printf(&report.text, "%s# %s\r\n", report.text.len ? "\r\n" : "",
-                          section->title);
+            append_text(&report.text, report.text.len ? "\r\n# " : "# ", bytes_of(section->title));
+            buffer_append(&report.text, BYTES("\r\n"));
             section->write(&report);
         }
     }

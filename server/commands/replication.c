@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
+#include "commands/fields.h"
 #include "commands/sequence_arguments.h"
 #include "engine/settings/replication_settings.h"
 
@@ -141,11 +142,6 @@ static enum status role(struct call *call)
     return REPLIED;
 }
 
-static void put(struct buffer *text, const char *name, int64_t value)
-{
-    buffer_printf(text, "%s:%" PRId64 "\r\n", name, value);
-}
-
 static int64_t seconds_since(const struct engine *engine, uint64_t then_us)
 {
     return then_us ? (int64_t)(engine_elapsed_us(engine, then_us) / US_PER_SECOND) : -1;
@@ -171,21 +167,23 @@ static void describe_uplink(const struct engine *engine, struct buffer *text)
                   settings->replicaof.host, settings->replicaof.port, is_up ? "up" : "down");
     if (uplink->state == UPLINK_STOPPED)
         describe_fault(buffer_bytes(&uplink->fault), text);
-    put(text, "master_last_io_seconds_ago",
-        seconds_since(engine, is_up ? uplink->client->last_active_us : 0));
-    put(text, "master_sync_in_progress",
-        uplink->state == UPLINK_AWAITING || uplink->state == UPLINK_RECEIVING);
-    put(text, "slave_repl_offset", (int64_t)replication_offset(&engine->replication));
+    field_signed(text, "master_last_io_seconds_ago",
+                 seconds_since(engine, is_up ? uplink->client->last_active_us : 0));
+    field_signed(text, "master_sync_in_progress",
+                 uplink->state == UPLINK_AWAITING || uplink->state == UPLINK_RECEIVING);
+    field_signed(text, "slave_repl_offset", (int64_t)replication_offset(&engine->replication));
     if (uplink->state == UPLINK_RECEIVING) {
-        put(text, "master_sync_total_bytes", uplink->intake.size);
-        put(text, "master_sync_read_bytes", (int64_t)uplink->intake.reader.discarded);
+        field_signed(text, "master_sync_total_bytes", uplink->intake.size);
+        field_signed(text, "master_sync_read_bytes", (int64_t)uplink->intake.reader.discarded);
     }
     if (!is_up)
-        put(text, "master_link_down_since_seconds", seconds_since(engine, uplink->down_since_us));
+        field_signed(text, "master_link_down_since_seconds",
+                     seconds_since(engine, uplink->down_since_us));
     /* Sentinel never promotes a replica of priority 0. */
-    put(text, "slave_priority", uplink->state == UPLINK_STOPPED ? 0 : settings->replica_priority);
-    put(text, "slave_read_only", 1);
-    put(text, "replica_announced", settings->is_announced);
+    field_signed(text, "slave_priority",
+                 uplink->state == UPLINK_STOPPED ? 0 : settings->replica_priority);
+    field_signed(text, "slave_read_only", 1);
+    field_signed(text, "replica_announced", settings->is_announced);
 }
 
 static void describe_replicas(const struct engine *engine, struct buffer *text)
@@ -193,9 +191,9 @@ static void describe_replicas(const struct engine *engine, struct buffer *text)
     int count = 0;
     EACH_REPLICA (replica, engine)
         count += replica_follows(replica);
-    put(text, "connected_slaves", count);
+    field_signed(text, "connected_slaves", count);
     if (engine->settings.min_replicas && engine->settings.min_replicas_max_lag)
-        put(text, "min_slaves_good_slaves", (int64_t)primary_count_good(engine));
+        field_signed(text, "min_slaves_good_slaves", (int64_t)primary_count_good(engine));
     count = 0;
     EACH_REPLICA (replica, engine) {
         const char *state = replica->state == REPLICA_ONLINE      ? "online"
@@ -212,7 +210,7 @@ static void describe_replicas(const struct engine *engine, struct buffer *text)
 void replication_describe(const struct engine *engine, struct buffer *text)
 {
     const struct replication *replication = &engine->replication;
-    buffer_printf(text, "role:%s\r\n", engine_is_replica(engine) ? "slave" : "master");
+    field_text(text, "role", engine_is_replica(engine) ? "slave" : "master");
     if (engine_is_replica(engine))
         describe_uplink(engine, text);
     describe_replicas(engine, text);
@@ -220,14 +218,16 @@ void replication_describe(const struct engine *engine, struct buffer *text)
     int64_t offset = (int64_t)replication_offset(replication);
     int64_t start = (int64_t)replication->backlog.start;
     bool has_former = *replication->former_id;
-    buffer_printf(text, "master_replid:%s\r\nmaster_replid2:%s\r\n", replication->id,
-                  has_former ? replication->former_id : "0000000000000000000000000000000000000000");
-    put(text, "master_repl_offset", offset);
-    put(text, "second_repl_offset", has_former ? (int64_t)replication->former_end + 1 : -1);
-    put(text, "repl_backlog_active", replication->has_history);
-    put(text, "repl_backlog_size", engine->settings.repl_backlog_size);
-    put(text, "repl_backlog_first_byte_offset", replication->has_history ? start + 1 : 0);
-    put(text, "repl_backlog_histlen", offset - start);
+    field_text(text, "master_replid", replication->id);
+    field_text(text, "master_replid2",
+               has_former ? replication->former_id : "0000000000000000000000000000000000000000");
+    field_signed(text, "master_repl_offset", offset);
+    field_signed(text, "second_repl_offset",
+                 has_former ? (int64_t)replication->former_end + 1 : -1);
+    field_signed(text, "repl_backlog_active", replication->has_history);
+    field_signed(text, "repl_backlog_size", engine->settings.repl_backlog_size);
+    field_signed(text, "repl_backlog_first_byte_offset", replication->has_history ? start + 1 : 0);
+    field_signed(text, "repl_backlog_histlen", offset - start);
 }
 
 enum {

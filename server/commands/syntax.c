@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+#define ENDS_A_WORD " []<>|."
+
 struct reader {
     const char *at;
     struct syntax *syntax;
@@ -35,7 +37,7 @@ static struct bytes take(struct reader *reader, size_t len)
 
 static struct bytes take_word(struct reader *reader)
 {
-    return take(reader, strcspn(reader->at, " []<>|."));
+    return take(reader, strcspn(reader->at, ENDS_A_WORD));
 }
 
 /* 0 if the text does not start with a name and its equals sign. */
@@ -54,23 +56,31 @@ static struct argument *add(struct reader *reader, struct argument argument)
     return &syntax->space[syntax->count++];
 }
 
+static const struct value_type {
+    const char *suffix, *name;
+} value_types[] = {
+    {":int", "integer"}, {":double", "double"}, {":time", "unix-time"}, {":key", "key"}};
+
+/* NULL if the rest of this word is not a type. */
+static const struct value_type *type_at(const char *text)
+{
+    struct bytes rest = {text, strcspn(text, ENDS_A_WORD)};
+    for (size_t i = 0; i < COUNT_OF(value_types); i++)
+        if (bytes_is(rest, value_types[i].suffix))
+            return &value_types[i];
+    return NULL;
+}
+
 static struct argument *read_value(struct reader *reader)
 {
-    static const struct {
-        const char *suffix, *type;
-    } types[] = {
-        {":int", "integer"}, {":double", "double"}, {":time", "unix-time"}, {":key", "key"}};
     struct bytes word = take_word(reader);
-    const char *type = bytes_is(word, "key")       ? "key"
+    const char *colon = memrchr(word.data, ':', word.len);
+    const struct value_type *given = colon ? type_at(colon) : NULL;
+    const char *type = given                       ? given->name
+                       : bytes_is(word, "key")     ? "key"
                        : bytes_is(word, "pattern") ? "pattern"
                                                    : "string";
-    for (size_t i = 0; i < COUNT_OF(types); i++) {
-        size_t len = strlen(types[i].suffix);
-        if (word.len > len && bytes_is(bytes_from(word, word.len - len), types[i].suffix)) {
-            word.len -= len;
-            type = types[i].type;
-        }
-    }
+    word.len -= given ? strlen(given->suffix) : 0;
     return add(reader, (struct argument){type, word, word});
 }
 
@@ -141,37 +151,24 @@ bool syntax_parse(struct syntax *syntax, const char *text)
     return !reader.is_malformed;
 }
 
-static void show_if(struct buffer *text, bool condition, const char *mark)
+void syntax_show(const char *syntax, struct buffer *text)
 {
-    if (condition)
-        buffer_append(text, bytes_of(mark));
-}
-
-static void show(const struct argument *argument, struct buffer *text)
-{
-    bool needs_brackets =
-        argument->parts && (!argument->optional || argument->token.len || argument->multiple);
-    show_if(text, argument->optional, "[");
-    if (argument->token.len)
-        buffer_append(text, argument->token);
-    show_if(text, argument->token.len && (argument->word.len || argument->parts), " ");
-    if (argument->word.len)
-        buffer_append(text, argument->word);
-    show_if(text, needs_brackets, "<");
-    for (const struct argument *part = argument->parts; part; part = part->next) {
-        show(part, text);
-        show_if(text, part->next, argument->is_choice ? "|" : " ");
+    if (!syntax || !*syntax)
+        return;
+    char *out = buffer_reserve(text, strlen(syntax) + 1);
+    *out++ = ' ';
+    char *word = out;
+    for (const char *at = syntax; *at; at++) {
+        const struct value_type *type = *at == ':' ? type_at(at) : NULL;
+        if (type) {
+            at += strlen(type->suffix) - 1;
+        } else if (*at == '=') {
+            out = word;
+        } else {
+            *out++ = *at;
+            if (*at == ' ' || *at == '[' || *at == '<' || *at == '|')
+                word = out;
+        }
     }
-    show_if(text, needs_brackets, ">");
-    show_if(text, argument->multiple && !argument->multiple_token, "...");
-    show_if(text, argument->optional, "]");
-    show_if(text, argument->multiple_token, "...");
-}
-
-void syntax_show(const struct syntax *syntax, struct buffer *text)
-{
-    for (const struct argument *argument = syntax->first; argument; argument = argument->next) {
-        buffer_append(text, BYTES(" "));
-        show(argument, text);
-    }
+    text->len = (size_t)(out - text->data);
 }

@@ -33,5 +33,6 @@ struct syntax {
 
 /* `text` may be NULL. If it is malformed this returns false, and `syntax` is of no use. */
 bool syntax_parse(struct syntax *syntax, const char *text);
-/* Appends each argument behind a blank, without names and types. */
-void syntax_show(const struct syntax *syntax, struct buffer *text);
+/* Appends a blank and the notation, without its names and types; nothing for an empty or NULL one.
+ */
+void syntax_show(const char *syntax, struct buffer *text);

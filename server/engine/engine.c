@@ -67,6 +67,7 @@ void engine_free(struct engine *engine)
     pubsub_free(&engine->pubsub);
     buffer_free(&engine->caller_pushes.buffer);
     buffer_free(&engine->journal.unit.commands.buffer);
+    buffer_free(&engine->catalog.reply.buffer);
     word_list_free(&engine->words);
     defrag_free(&engine->defrag);
     mem_free(engine);
@@ -112,10 +113,11 @@ void engine_log(struct engine *engine, enum log_level level, const char *format,
     buffer_free(&line);
 }
 
-void engine_log_inert(struct engine *engine, const struct settings *before)
+void engine_log_inert(struct engine *engine, const struct inert_values *values,
+                      const struct inert_values *before)
 {
     struct buffer names = {0};
-    settings_list_inert(&engine->settings, before, &names);
+    settings_list_inert(values, before, &names);
     if (names.len)
         engine_log(engine, LOG_NOTICE, "These settings have no effect here: %s", names.data);
     buffer_free(&names);

@@ -44,6 +44,12 @@ static inline struct traffic traffic_of(const struct engine_stats *stats)
     return (struct traffic){stats->commands, stats->input_bytes, stats->output_bytes};
 }
 
+/* The latest reply to COMMAND, and how many commands there were. */
+struct catalog {
+    struct writer reply;
+    size_t count;
+};
+
 struct engine {
     struct store store;
     uint64_t now_us;   /* what commands see */
@@ -98,6 +104,7 @@ struct engine {
     struct memory_cap cap;
     struct replication replication;
     struct command_table commands;
+    struct catalog catalog;
     struct meter meter;
 };
 
@@ -119,7 +126,8 @@ struct engine *engine_new(struct host *host, const struct settings *settings,
 void engine_free(struct engine *engine);
 
 /* Names the settings with no effect that were given since `before`, which may be NULL. */
-void engine_log_inert(struct engine *engine, const struct settings *before);
+void engine_log_inert(struct engine *engine, const struct inert_values *values,
+                      const struct inert_values *before);
 
 /* Reads the clock, and leaves the time of commands alone. */
 uint64_t engine_read_clock(struct engine *engine);

@@ -6,10 +6,12 @@
 enum log_level { LOG_DEBUG, LOG_VERBOSE, LOG_NOTICE, LOG_WARNING, LOG_NOTHING };
 
 struct host_usage {
-    int64_t process_id;
     size_t allocated_bytes, system_bytes;
     size_t allowed_bytes; /* by the machine, its cgroup and ulimit; 0 if not known */
-    uint64_t user_cpu_us, system_cpu_us;
+};
+
+struct cpu_time {
+    uint64_t user_us, system_us;
 };
 
 struct client;
@@ -116,5 +118,8 @@ struct host {
                   struct buffer *error);
     struct files *files;
     struct snapshots *snapshots;
-    size_t (*resident_bytes)(struct host *host); /* not in `measure`, as it is slow */
+    /* These two are not in `measure`, as each costs a system call. */
+    size_t (*resident_bytes)(struct host *host);
+    struct cpu_time (*cpu_time)(struct host *host);
+    int64_t process_id;
 };

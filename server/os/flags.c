@@ -52,7 +52,7 @@ static bool read_flag(struct settings_reader *reader, char ***next)
 {
     char *name = *(*next)++ + strlen("--"), *joined = strchr(name, ' '), **values = *next;
     struct bytes word = {name, strcspn(name, " ")};
-    const struct setting *setting = settings_reader_find(word);
+    const struct setting *setting = settings_reader_find(reader->settings, word);
     bool is_secret = setting && setting->is_secret;
     struct buffer words = {0};
     add_word(&words, word);

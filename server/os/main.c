@@ -34,7 +34,7 @@ static void report_settings(struct engine *engine)
     const struct settings *settings = &engine->settings;
     if (*settings->file)
         engine_log(engine, LOG_NOTICE, "Read the settings in '%s'", settings->file);
-    engine_log_inert(engine, NULL);
+    engine_log_inert(engine, &engine->settings.inert, NULL);
     const char *password = settings->requirepass.text;
     if (*password && !passwords_include(passwords_in_force(settings), bytes_of(password)))
         engine_log(engine, LOG_WARNING,
@@ -70,6 +70,7 @@ static int serve(struct settings *settings)
         return refuse("open the log file", settings->logfile);
     if (!service_start(&system.service, settings))
         return refuse("carry out", "daemonize");
+    system.host.process_id = getpid();
     signal(SIGPIPE, SIG_IGN);
     /* Past 'ulimit -f' the save fails, and not the server. */
     signal(SIGXFSZ, SIG_IGN);

@@ -9,8 +9,11 @@
 #include "os/syslog.h"
 
 #include <ctype.h>
+#include <fcntl.h>
+#include <stdlib.h>
 #include <sys/resource.h>
 #include <time.h>
+#include <unistd.h>
 #include <uv.h>
 
 static uint64_t now_us(struct host *host)
@@ -37,24 +40,30 @@ static size_t allowed_bytes(void)
 
 static void measure(struct host *host, struct host_usage *usage)
 {
-    uv_rusage_t resources = {0};
-    uv_getrusage(&resources);
-    *usage = (struct host_usage){
-        .process_id = uv_os_getpid(),
-        .allocated_bytes = mem_used(),
-        .system_bytes = ((struct system *)host)->system_bytes,
-        .allowed_bytes = ((struct system *)host)->allowed_bytes,
-        .user_cpu_us = to_us(resources.ru_utime),
-        .system_cpu_us = to_us(resources.ru_stime),
-    };
+    const struct system *system = (struct system *)host;
+    *usage = (struct host_usage){mem_used(), system->system_bytes, system->allowed_bytes};
 }
 
-static size_t resident_bytes(struct host *host)
+static struct cpu_time cpu_time(struct host *host)
 {
     (void)host;
-    size_t bytes = 0;
-    uv_resident_set_memory(&bytes);
-    return bytes;
+    uv_rusage_t resources = {0};
+    uv_getrusage(&resources);
+    return (struct cpu_time){to_us(resources.ru_utime), to_us(resources.ru_stime)};
+}
+
+/* Opening the file costs more than all the rest of INFO, so it stays open. That is not done at the
+ * start, when "self" may yet fork into the background. */
+static size_t resident_bytes(struct host *host)
+{
+    struct system *system = (struct system *)host;
+    if (system->page_counts < 0)
+        system->page_counts = open("/proc/self/statm", O_RDONLY | O_CLOEXEC);
+    char counts[64] = "";
+    if (pread(system->page_counts, counts, sizeof counts - 1, 0) < 0)
+        return 0;
+    const char *second = counts + strcspn(counts, " ");
+    return strtoull(second, NULL, 10) * (size_t)getpagesize();
 }
 
 static void exchange(struct host *host)
@@ -128,6 +137,8 @@ bool system_open(struct system *system, const struct settings *settings)
     if (settings->syslog_enabled)
         syslog_open(settings->syslog_ident, (int)settings->syslog_facility);
     system->host.resident_bytes = resident_bytes;
+    system->page_counts = -1;
+    system->host.cpu_time = cpu_time;
     system->system_bytes = uv_get_total_memory();
     system->allowed_bytes = allowed_bytes();
     system->host.dial = dial;
@@ -139,6 +150,8 @@ bool system_open(struct system *system, const struct settings *settings)
 void system_close(struct system *system)
 {
     directory_close(&system->directory);
+    if (system->page_counts >= 0)
+        close(system->page_counts);
     if (system->log != stdout)
         fclose(system->log);
 }

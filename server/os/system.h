@@ -10,6 +10,7 @@ struct system {
     struct host host;
     FILE *log;
     size_t system_bytes, allowed_bytes;
+    int page_counts;                 /* the kernel's file of them, or -1 until it is needed */
     const struct settings *settings; /* as they were at the start */
     struct files files;
     struct service service;

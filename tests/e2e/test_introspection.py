@@ -120,3 +120,10 @@ def test_time_is_the_wall_clock(client):
     before = time.time()
     seconds, microseconds = client.time()
     assert before - 0.001 <= seconds + microseconds / 10**6 <= time.time() + 0.001
+
+
+def test_command_follows_the_protocol_and_agrees_with_command_info(connection):
+    for protocol in ("2", "3", "2"):
+        connection.call("HELLO", protocol)
+        names = [row[0] for row in connection.call("COMMAND").plain()]
+        assert connection.call("COMMAND") == connection.call("COMMAND", "INFO", *names)

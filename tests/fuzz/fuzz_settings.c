@@ -32,7 +32,7 @@ static void change(struct settings *settings, struct bytes changes)
     struct buffer error = {0};
     while (changes.len) {
         struct bytes line = fuzz_take(&changes, '\n');
-        const struct setting *setting = setting_find(fuzz_take(&line, ' '));
+        const struct setting *setting = setting_find(settings, fuzz_take(&line, ' '));
         if (setting && setting->access == SETTING_LIVE)
             setting_parse(setting, settings, line, &error);
     }

@@ -24,6 +24,12 @@ static size_t resident_bytes(struct host *host)
     return 0;
 }
 
+static struct cpu_time cpu_time(struct host *host)
+{
+    (void)host;
+    return (struct cpu_time){0};
+}
+
 static void exchange(struct host *host)
 {
     struct sim *sim = (struct sim *)host;
@@ -48,6 +54,7 @@ struct sim *sim_new(uint64_t seed)
     struct sim *sim = mem_zalloc(sizeof *sim);
     sim->host = (struct host){now_us, measure, exchange, discard_log, sleep_us};
     sim->host.resident_bytes = resident_bytes;
+    sim->host.cpu_time = cpu_time;
     sim_set_clock(sim, SIM_START_MS);
     struct seed bytes = {0};
     memcpy(bytes.bytes, &seed, sizeof seed);

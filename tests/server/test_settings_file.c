@@ -54,7 +54,8 @@ static const char *start_with(struct sim *sim, const char *text)
 static void expect_setting(struct sim *sim, const char *name, const char *value)
 {
     struct buffer shown = {0};
-    setting_show(setting_find(bytes_of(name)), &sim->engine->settings, &shown);
+    setting_show(setting_find(&sim->engine->settings, bytes_of(name)), &sim->engine->settings,
+                 &shown);
     *buffer_reserve(&shown, 1) = '\0';
     assert_string_equal(shown.data, value);
     buffer_free(&shown);
@@ -257,16 +258,34 @@ static void a_file_that_has_been_spoiled_is_left_alone(void **state)
 
 static void no_two_rows_share_a_name(void **state)
 {
-    (void)state;
+    struct sim *sim = *state;
     for (const struct setting *row = NULL; (row = setting_next(row));) {
-        assert_ptr_equal(setting_find(bytes_of(row->name)), row);
+        assert_ptr_equal(setting_find(&sim->engine->settings, bytes_of(row->name)), row);
         if (row->alias)
-            assert_ptr_equal(setting_find(bytes_of(row->alias)), row);
+            assert_ptr_equal(setting_find(&sim->engine->settings, bytes_of(row->alias)), row);
     }
 }
 
+static void a_refused_change_leaves_every_setting_alone(void **state)
+{
+    struct sim *sim = *state;
+    const char *good = "CONFIG SET hz 100 maxmemory 1gb requirepass secret proc-title-template t "
+                       "client-output-buffer-limit \"pubsub 1 1 1\" save \"5 5\"";
+    struct buffer before = {0};
+    buffer_append(&before, (struct bytes){(char *)&sim->engine->settings, sizeof(struct settings)});
+    expect_within(sim_run(sim, "%s timeout never", good), "argument 'timeout'");
+    assert_memory_equal(before.data, &sim->engine->settings, before.len);
+
+    expect_within(sim_run(sim, "%s", good), "OK");
+    const struct output_limit *limits = sim->engine->settings.output_limits;
+    assert_int_equal(limits[CLASS_PUBSUB].hard, 1);
+    assert_int_equal(limits[CLASS_NORMAL].hard, 1 << 30);
+    buffer_free(&before);
+}
+
 #define FILE_TEST(test) cmocka_unit_test_setup_teardown(test, setup, teardown)
-SUITE(settings_file, FILE_TEST(a_file_is_read_as_people_write_it),
+SUITE(settings_file, FILE_TEST(a_refused_change_leaves_every_setting_alone),
+      FILE_TEST(a_file_is_read_as_people_write_it),
       FILE_TEST(a_fault_gives_its_place_and_no_secret), FILE_TEST(includes_are_read_in_their_place),
       FILE_TEST(the_user_line_gives_the_passwords), FILE_TEST(a_rewrite_changes_only_what_differs),
       FILE_TEST(a_rewrite_has_the_last_word_over_includes),
@@ -274,5 +293,4 @@ SUITE(settings_file, FILE_TEST(a_file_is_read_as_people_write_it),
       FILE_TEST(a_rewrite_adds_the_modules_that_flags_gave),
       FILE_TEST(a_rewrite_leaves_no_old_password_in_force),
       FILE_TEST(any_text_reads_back_after_a_rewrite),
-      FILE_TEST(a_file_that_has_been_spoiled_is_left_alone),
-      cmocka_unit_test(no_two_rows_share_a_name))
+      FILE_TEST(a_file_that_has_been_spoiled_is_left_alone), FILE_TEST(no_two_rows_share_a_name))

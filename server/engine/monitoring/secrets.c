@@ -24,7 +24,7 @@ static bool is_secret_in_config_set(const struct call *call, size_t index)
         return false;
     const struct setting *setting = NULL;
     for (size_t at = 2; at <= index; at += 2)
-        if (!(setting = setting_find(call->argv[at])))
+        if (!(setting = setting_find(&call->engine->settings, call->argv[at])))
             return true;
     return index % 2 && setting->is_secret;
 }

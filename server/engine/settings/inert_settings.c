@@ -210,4 +210,4 @@ const struct setting inert_rows[] = {
     {"watchdog-period", "0", COUNT},
     {0},
 };
-_Static_assert(COUNT_OF(inert_rows) <= SETTING_ROWS_MAX, "every row needs a place in `is_given`");
+_Static_assert(COUNT_OF(inert_rows) <= SETTING_ROWS_MAX, "every row needs a place in the values");

@@ -182,5 +182,6 @@ const struct setting user_row = {"user",
                                  "default on nopass sanitize-payload ~* &* +@all",
                                  &setting_user,
                                  offsetof(struct settings, user),
+                                 sizeof(struct passwords),
                                  .form = SETTING_QUOTED_WORDS,
                                  .is_secret = true};

@@ -8,8 +8,11 @@
 #include "engine/settings/replication_settings.h"
 #include "engine/settings/setting_kinds.h"
 
-#define FIELD(kind, name) &setting_##kind, offsetof(struct settings, name)
+#define FIELD(kind, name)                                                                          \
+    &setting_##kind, offsetof(struct settings, name), sizeof((struct settings *)0)->name
 #define MEGABYTE ((int64_t)1 << 20)
+
+enum { HASHED_LETTERS = 32 };
 
 static const char *const log_levels[] = {"debug", "verbose", "notice", "warning", "nothing", NULL};
 static const char *const syslog_facilities[] = {"local0", "local1", "local2", "local3",
@@ -198,24 +201,34 @@ const struct setting setting_rows[] = {
 };
 _Static_assert(COUNT_OF(setting_rows) <= SETTING_ROWS_MAX, "a rewrite may have to edit every row");
 
-/* The first letter rules out most rows, with no need for their length. */
-static bool spells(struct bytes word, const char *name)
+static bool is_called(const struct setting *setting, struct bytes name)
 {
-    return name && word.len && ascii_lower(*word.data) == *name && bytes_is(word, name);
+    return bytes_is(name, setting->name) || (setting->alias && bytes_is(name, setting->alias));
 }
 
-static const struct setting *find_in(const struct setting *rows, struct bytes name)
+/* The slot that holds the row of this name, or the free one where it belongs. */
+static size_t slot_of(const struct settings *settings, struct bytes name)
 {
-    for (const struct setting *setting = rows; setting->name; setting++)
-        if (spells(name, setting->name) || spells(name, setting->alias))
-            return setting;
-    return NULL;
+    size_t slot = name.len;
+    for (size_t i = 0; i < name.len && i < HASHED_LETTERS; i++)
+        slot = slot * 31 + (unsigned char)ascii_lower(name.data[i]);
+    while (settings->by_name[slot %= SETTING_SLOTS] && !is_called(settings->by_name[slot], name))
+        slot++;
+    return slot;
 }
 
-const struct setting *setting_find(struct bytes name)
+static void add_names(struct settings *settings, const struct setting *rows)
 {
-    const struct setting *real = find_in(setting_rows, name);
-    return real ? real : find_in(inert_rows, name);
+    for (const struct setting *row = rows; row->name; row++) {
+        settings->by_name[slot_of(settings, bytes_of(row->name))] = row;
+        if (row->alias)
+            settings->by_name[slot_of(settings, bytes_of(row->alias))] = row;
+    }
+}
+
+const struct setting *setting_find(const struct settings *settings, struct bytes name)
+{
+    return settings->by_name[slot_of(settings, name)];
 }
 
 const struct setting *setting_next(const struct setting *setting)
@@ -227,14 +240,43 @@ const struct setting *setting_next(const struct setting *setting)
     return setting->is_inert ? NULL : inert_rows;
 }
 
+static struct bytes inert_text(const struct inert_values *values, size_t index)
+{
+    const uint16_t *start = &values->starts[index];
+    return (struct bytes){values->texts + start[0], (size_t)(start[1] - start[0])};
+}
+
+static size_t inert_total(const struct inert_values *values)
+{
+    return values->starts[SETTING_ROWS_MAX - 1];
+}
+
+/* Returns false if there is no room. */
+static bool put_inert(struct inert_values *values, size_t index, struct bytes text)
+{
+    size_t start = values->starts[index], end = values->starts[index + 1],
+           rest = inert_total(values) - end;
+    if (start + text.len + rest > sizeof values->texts)
+        return false;
+    if (start + text.len != end) {
+        memmove(values->texts + start + text.len, values->texts + end, rest);
+        for (size_t i = index + 1; i < SETTING_ROWS_MAX; i++)
+            values->starts[i] = (uint16_t)(values->starts[i] - end + start + text.len);
+    }
+    bytes_put(values->texts + start, text);
+    return true;
+}
+
 void settings_init(struct settings *settings)
 {
     *settings = (struct settings){0};
     for (const struct setting *setting = setting_rows; setting->name; setting++)
         setting_parse(setting, settings, bytes_of(setting->initial), NULL);
-    char *text = settings->inert.texts;
-    for (const struct setting *setting = inert_rows; setting->name; setting++)
-        text = stpcpy(text, setting->initial) + 1;
+    add_names(settings, setting_rows);
+    add_names(settings, inert_rows);
+    struct inert_values *inert = &settings->inert;
+    for (size_t i = 0; inert_rows[i].name; i++)
+        put_inert(inert, i, bytes_of(inert_rows[i].initial));
     settings->save.is_given = false;
 }
 
@@ -245,15 +287,6 @@ void settings_settle(struct settings *settings)
         settings->save = settings->appendonly ? (struct save_rules){0} : without_log;
 }
 
-/* Where the text of this row starts, or for NULL where the last one ends. */
-static size_t inert_offset(const struct inert_values *values, const struct setting *setting)
-{
-    size_t offset = 0;
-    for (const struct setting *row = inert_rows; row != setting && row->name; row++)
-        offset += strlen(values->texts + offset) + 1;
-    return offset;
-}
-
 static bool parse_inert(const struct setting *setting, struct inert_values *values,
                         struct bytes text, struct buffer *error)
 {
@@ -262,13 +295,10 @@ static bool parse_inert(const struct setting *setting, struct inert_values *valu
         return false;
     struct buffer shown = {0};
     setting->kind->show(setting, field, &shown);
-    size_t start = inert_offset(values, setting), end = start + strlen(values->texts + start),
-           rest = inert_offset(values, NULL) - end;
-    bool fits = start + shown.len + rest <= sizeof values->texts;
+    size_t index = (size_t)(setting - inert_rows);
+    bool fits = put_inert(values, index, buffer_bytes(&shown));
     if (fits) {
-        memmove(values->texts + start + shown.len, values->texts + end, rest);
-        bytes_put(values->texts + start, buffer_bytes(&shown));
-        values->is_given[setting - inert_rows] = true;
+        values->is_given[index] = true;
     } else {
         buffer_printf(error, "the settings with no effect may hold %zu bytes in all",
                       sizeof values->texts);
@@ -277,13 +307,24 @@ static bool parse_inert(const struct setting *setting, struct inert_values *valu
     return fits;
 }
 
-void settings_list_inert(const struct settings *settings, const struct settings *before,
+void settings_list_inert(const struct inert_values *values, const struct inert_values *before,
                          struct buffer *names)
 {
+    if (before && memcmp(values->is_given, before->is_given, sizeof values->is_given) == 0)
+        return;
     for (size_t i = 0; inert_rows[i].name; i++)
-        if (settings->inert.is_given[i] && !(before && before->inert.is_given[i]) &&
+        if (values->is_given[i] && !(before && before->is_given[i]) &&
             inert_rows[i].kind != &setting_fixed)
             buffer_printf(names, "%s%s", names->len ? ", " : "", inert_rows[i].name);
+}
+
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from)
+{
+    if (setting->is_inert)
+        memcpy(&to->inert, &from->inert,
+               offsetof(struct inert_values, texts) + inert_total(&from->inert));
+    else
+        memcpy((char *)to + setting->offset, (const char *)from + setting->offset, setting->size);
 }
 
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
@@ -297,9 +338,8 @@ bool setting_parse(const struct setting *setting, struct settings *settings, str
 void setting_show(const struct setting *setting, const struct settings *settings,
                   struct buffer *text)
 {
-    const struct inert_values *inert = &settings->inert;
     if (setting->is_inert)
-        buffer_append(text, bytes_of(inert->texts + inert_offset(inert, setting)));
+        buffer_append(text, inert_text(&settings->inert, (size_t)(setting - inert_rows)));
     else
         setting->kind->show(setting, (const char *)settings + setting->offset, text);
 }

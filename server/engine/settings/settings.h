@@ -66,12 +66,16 @@ struct endpoint {
 
 /* The values of inert_rows. */
 struct inert_values {
-    char texts[8 * SETTING_TEXT_MAX]; /* in the order of the rows, each with a terminator */
-    bool is_given[SETTING_ROWS_MAX];  /* someone has set it */
+    bool is_given[SETTING_ROWS_MAX];   /* someone has set it */
+    uint16_t starts[SETTING_ROWS_MAX]; /* of each row's text, and then of the free space */
+    char texts[8 * SETTING_TEXT_MAX];
 };
 
-/* Plain data: a copy can be changed and then put in force as a whole. */
+enum { SETTING_SLOTS = 1024 };
+
+/* Plain data: a copy can be changed and then put in force, as a whole or with setting_copy. */
 struct settings {
+    const struct setting *by_name[SETTING_SLOTS]; /* a hash table of the rows, for setting_find */
     struct inert_values inert;
     /* The settings file, or empty, and where the relative paths in it start. Both are absolute. */
     char file[SETTING_TEXT_MAX], start_dir[SETTING_TEXT_MAX];
@@ -156,7 +160,7 @@ struct setting {
     const char *name;
     const char *initial;
     const struct setting_kind *kind;
-    size_t offset;
+    size_t offset, size; /* of its field in the settings */
     int64_t min, max;
     const char *const *choices;
     enum setting_access access;
@@ -176,10 +180,13 @@ void settings_init(struct settings *settings);
 void settings_settle(struct settings *settings);
 /* Steps through the rows above and then the inert ones, from NULL to NULL. */
 const struct setting *setting_next(const struct setting *setting);
-const struct setting *setting_find(struct bytes name);
+const struct setting *setting_find(const struct settings *settings, struct bytes name);
 /* Appends the names of the inert settings that were given since `before`, which may be NULL. */
-void settings_list_inert(const struct settings *settings, const struct settings *before,
+void settings_list_inert(const struct inert_values *values, const struct inert_values *before,
                          struct buffer *names);
+/* Copies all that setting_parse reads and writes for this row, and leaves the rest of `to` alone.
+ */
+void setting_copy(const struct setting *setting, struct settings *to, const struct settings *from);
 /* On failure changes nothing, and appends the cause to `error`. */
 bool setting_parse(const struct setting *setting, struct settings *settings, struct bytes text,
                    struct buffer *error);

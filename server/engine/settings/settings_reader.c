@@ -58,9 +58,9 @@ static void resolve(const struct settings *settings, struct bytes path, struct b
     *buffer_reserve(whole, 1) = '\0';
 }
 
-const struct setting *settings_reader_find(struct bytes name)
+const struct setting *settings_reader_find(const struct settings *settings, struct bytes name)
 {
-    return bytes_is(name, user_row.name) ? &user_row : setting_find(name);
+    return bytes_is(name, user_row.name) ? &user_row : setting_find(settings, name);
 }
 
 static bool was_mentioned(const struct settings_reader *reader, const struct setting *setting)
@@ -213,7 +213,7 @@ static bool refuse_unknown(struct settings_reader *reader, struct bytes word)
     while (name.len < word.len && (isalnum((unsigned char)word.data[name.len]) ||
                                    (word.data[name.len] && strchr("-_.", word.data[name.len]))))
         name.len++;
-    if (name.len < word.len && settings_reader_find(name))
+    if (name.len < word.len && settings_reader_find(reader->settings, name))
         return refuse(reader, "a plain blank must follow '%.*s'", BYTES_SHOWN(name, SHOWN_MAX));
     return refuse(reader, "unknown setting '%.*s%s'", BYTES_SHOWN(name, SHOWN_MAX),
                   name.len < word.len ? "..." : "");
@@ -231,7 +231,7 @@ bool settings_read_words(struct settings_reader *reader, const struct bytes *wor
         return refuse(reader, "rename-command: this server cannot rename or hide a command");
     if (bytes_is(words[0], "sentinel"))
         return refuse(reader, "sentinel: this server is no Sentinel");
-    const struct setting *setting = settings_reader_find(words[0]);
+    const struct setting *setting = settings_reader_find(reader->settings, words[0]);
     return setting ? apply(reader, setting, words + 1, count - 1)
                    : refuse_unknown(reader, words[0]);
 }

@@ -37,4 +37,4 @@ bool settings_read_text(struct settings_reader *reader, const char *name, struct
 bool settings_read_words(struct settings_reader *reader, const struct bytes *words, size_t count);
 
 /* As setting_find, and knows "user" too. */
-const struct setting *settings_reader_find(struct bytes name);
+const struct setting *settings_reader_find(const struct settings *settings, struct bytes name);
