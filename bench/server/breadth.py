@@ -39,6 +39,7 @@ from loads import (
 from process import Load
 
 ON_KEY = "EVALSHA {sha} 1 {key}"
+COUNT_USES = Load("CONFIG SET maxmemory-policy allkeys-lfu", "+OK")
 LOCK = """
 if redis.call('EXISTS', KEYS[1]) == 1 then return 0 end
 redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
@@ -113,6 +114,9 @@ SMALL_VALUES: list[Workload] = [
     Command("keys", KEYS, "KEYS nothing*", "*0", note="no match", connections=1, depth=1),
     Command("dump", KEYS, "DUMP {key}", "$"),
     Command("object", KEYS, "OBJECT IDLETIME {key}", ":"),
+    Command("object-encoding", KEYS, "OBJECT ENCODING {key}", "$"),
+    Command("object-refcount", KEYS, "OBJECT REFCOUNT {key}", ":1"),
+    Command("object-freq", KEYS, "OBJECT FREQ {key}", ":", then=(COUNT_USES,)),
     Command("memory-usage", KEYS, "MEMORY USAGE {key}", ":"),
     Command("substr", KEYS, "SUBSTR {key} 0 0", "$1"),
     Command("randomkey", KEYS, "RANDOMKEY", "$"),
@@ -265,6 +269,17 @@ SMALL_VALUES: list[Workload] = [
     Command("xsetid", ONE_ENTRY, "XSETID {key} 2", "+OK"),
     Command("xgroup", ONE_ENTRY, GROUP_EACH.template, "+OK", once=True),
     Command("xinfo", ONE_ENTRY, "XINFO GROUPS {key}", "*1", then=DELIVERED),
+    Command("xinfo-consumers", ONE_ENTRY, "XINFO CONSUMERS {key} g", "*1", then=DELIVERED),
+    Command("xinfo-stream", ONE_ENTRY, "XINFO STREAM {key}", "*", then=DELIVERED),
+    Command("xgroup-setid", ONE_ENTRY, "XGROUP SETID {key} g 0", "+OK", then=(GROUP_EACH,)),
+    Command(
+        "xgroup-createconsumer",
+        ONE_ENTRY,
+        "XGROUP CREATECONSUMER {key} g c",
+        ":1",
+        once=True,
+        then=(GROUP_EACH,),
+    ),
     Command("xadd-big", None, BIG_STREAM.template, "$", note="one stream", once=True),
     Command("xadd-capped", None, "XADD big MAXLEN ~ 1000 * field {value}", "$"),
     Command(
@@ -308,6 +323,7 @@ SMALL_VALUES: list[Workload] = [
     ),
     Command("evalsha-json", KEYS, ON_KEY + " {value}", ":", note="JSON and patterns", script=JSON),
     Command("eval", KEYS, "EVAL return(redis.call('get',KEYS[1])) 1 {key}", VALUE, note="one read"),
+    Command("eval-ro", KEYS, "EVAL_RO return(redis.call('ttl',KEYS[1])) 1 {key}", ":"),
     Command("evalsha-read", HASHES, "EVALSHA_RO {sha} 1 {hash}", ":20", script=READ_HASH),
     *(
         Command(f"evalsha-{name}", None, "EVALSHA {sha} 0 {value}", ":", note=name, script=script)
@@ -331,31 +347,3 @@ MEAN_TIMES = 2
 SAMPLED = """set setex getrange mget mset incr expire getdel hset hmget hexpire hdel sadd-big spop
 zadd-small zpopmin rpush lpop lrange xadd xreadgroup evalsha-limiter publish"""
 SAMPLE = [workload for workload in SMALL_VALUES if workload.name in SAMPLED.split()]
-
-# These only report on the server, each in its own words and at its own length.
-REPORTS: list[Workload] = [
-    Command(template.lower().replace(" ", "-"), None, template, reply)
-    for template, reply in (
-        ("INFO", "$"),
-        ("HELLO 2", "*"),
-        ("ROLE", "*3"),
-        ("LASTSAVE", ":"),
-        ("CLIENT INFO", "$"),
-        ("CLIENT LIST", "$"),
-        ("CONFIG GET maxmemory", "*2"),
-        ("CONFIG SET maxmemory 0", "+OK"),
-        ("COMMAND COUNT", ":"),
-        ("COMMAND LIST", "*"),
-        ("COMMAND DOCS set", "*2"),
-        ("COMMAND GETKEYS get k", "*1"),
-        ("ACL WHOAMI", "$7"),
-        ("PUBSUB NUMSUB c", "*2"),
-        ("SLOWLOG LEN", ":"),
-        ("LATENCY LATEST", "*"),
-        ("SCRIPT EXISTS 0", "*1"),
-        ("WAIT 0 0", ":"),
-        ("UNWATCH", "+OK"),
-        ("RESET", "+RESET"),
-        ("FLUSHDB", "+OK"),
-    )
-]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from client import BenchError, Client, encode, info_counter, now_ms
 from figures import Figure
-from lateness import LISTEN_MS, arm_keys, listen, percentile
+from forks import fork_figures, lag_during
 from process import Load, Rig, start_server
 from stalls import TABLE_SCALE, Probe
 
@@ -87,21 +87,13 @@ class Compaction:
     fill: Load
 
     def figures(self) -> list[Figure]:
-        return [
-            Figure(f"Compaction of {TABLE_SCALE}x the entries: lag p50, ms", infinite="unsent"),
-            Figure("… lag p99, ms", infinite="unsent"),
-            Figure("… worst wait of another client, ms", 1),
-        ]
+        return fork_figures("Compaction")
 
     def measure(self, rig: Rig) -> list[float]:
         with start_server(rig, *LOGGING, "--auto-aof-rewrite-percentage", "0") as server:
             client, subscriber = server.connect(), server.connect()
             server.run(self.fill, entries=TABLE_SCALE * rig.sizes.entries)
-            deadlines = arm_keys(client, subscriber)
-            first = min(deadlines.values())
-            time.sleep(max(0, first - now_ms()) / 1000)
-            client.call("BGREWRITEAOF")
-            lags = listen(subscriber, deadlines, first + LISTEN_MS)
+            lags = lag_during(client, subscriber, lambda: client.call("BGREWRITEAOF"))
             await_compaction(client)
 
             probe = Probe(server)
@@ -109,4 +101,4 @@ class Compaction:
             while is_compacting(client):
                 probe.ping_for(50)
             probe.ping_until_quiet()
-        return [percentile(lags, 0.5), percentile(lags, 0.99), probe.worst_ms]
+        return [*lags, probe.worst_ms]

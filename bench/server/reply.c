@@ -31,7 +31,7 @@ size_t reply_check(const char *start, const char *end, const char *expected, siz
         if (line[0] == '-')
             reject("error reply", line, at);
         if (line[1] == '-') {
-            if (expected && (size_t)(at - start) > expected_size)
+            if (expected_size && (size_t)(at - start) > expected_size)
                 reject("unexpected miss", start, at);
         } else if (line[0] == '*') {
             pending += number;

@@ -38,6 +38,10 @@ SEQUENCES: list[Workload] = [
     Sequence("exec", "MULTI; SET {key} {value}; EXPIRE {key} 3600; EXEC"),
     Sequence("exec-watched", "WATCH {key}:other; MULTI; INCR {key}; EXEC"),
     Sequence("discard", "MULTI; SET {key} {value}; DISCARD"),
+    Sequence("caching", "CLIENT TRACKING ON OPTIN; CLIENT CACHING YES; GET {key}"),
+    Sequence("script-flush", "SCRIPT LOAD return'{key}'; SCRIPT FLUSH SYNC"),
+    Sequence("flushdb-small", "SET {key} {value}; HSET h {key} {value}; FLUSHDB"),
+    Sequence("flushall-small", "SET {key} {value}; HSET h {key} {value}; FLUSHALL"),
     *(
         Sequence(f"{kind.lower()}subscribe", f"{kind}SUBSCRIBE {{key}}; {kind}UNSUBSCRIBE {{key}}")
         for kind in ("", "P", "S")

@@ -1,12 +1,11 @@
 """What a replica's full sync costs the primary's clients."""
 
 import os
-import time
 from dataclasses import dataclass, replace
 
 from client import BenchError, Client, info_counter, now_ms
 from figures import Figure
-from lateness import LISTEN_MS, arm_keys, listen, percentile
+from forks import fork_figures, lag_during
 from process import Load, Rig, start_server
 from stalls import TABLE_SCALE, Probe
 
@@ -27,12 +26,7 @@ class FullSync:
     fill: Load
 
     def figures(self) -> list[Figure]:
-        return [
-            Figure(f"Full sync of {TABLE_SCALE}x the entries: lag p50, ms", infinite="unsent"),
-            Figure("… lag p99, ms", infinite="unsent"),
-            Figure("… worst wait of another client, ms", 1),
-            Figure("… until the replica follows, ms"),
-        ]
+        return [*fork_figures("Full sync"), Figure("… until the replica follows, ms")]
 
     def measure(self, rig: Rig) -> list[float]:
         beside_clients = replace(rig, core=min(os.sched_getaffinity(0)))
@@ -42,11 +36,11 @@ class FullSync:
             with start_server(beside_clients) as replica:
                 os.sched_setscheduler(replica.pid, os.SCHED_IDLE, os.sched_param(0))
                 follower = replica.connect()
-                deadlines = arm_keys(client, subscriber)
-                first = min(deadlines.values())
-                time.sleep(max(0, first - now_ms()) / 1000)
-                follower.call("REPLICAOF", "127.0.0.1", primary.port)
-                lags = listen(subscriber, deadlines, first + LISTEN_MS)
+                lags = lag_during(
+                    client,
+                    subscriber,
+                    lambda: follower.call("REPLICAOF", "127.0.0.1", primary.port),
+                )
             Probe(primary).ping_until_quiet()
 
             with start_server(beside_clients) as replica:
@@ -64,4 +58,4 @@ class FullSync:
                 elapsed = now_ms() - start
                 if follower.call("DBSIZE") != client.call("DBSIZE"):
                     raise BenchError("the replica lacks keys")
-        return [percentile(lags, 0.5), percentile(lags, 0.99), probe.worst_ms, elapsed]
+        return [*lags, probe.worst_ms, elapsed]

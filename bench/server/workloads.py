@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from breadth import REPORTS, SAMPLE, SMALL_VALUES
+from administration import HELP, REPORTS, STEERING
+from breadth import SAMPLE, SMALL_VALUES
 from capped import Evicting, Squeeze
 from costs import Command, Memory
 from durability import Compaction, Logged, Restart
@@ -187,6 +188,8 @@ GROUPS: dict[str, list[Workload]] = {
     "sample": SAMPLE,
     "sequences": SEQUENCES,
     "reports": REPORTS,
+    "steering": STEERING,
+    "help": HELP,
     **{f"values-{label}": rows for label, rows in LARGE_VALUES.items()},
     "values": [row for rows in LARGE_VALUES.values() for row in rows],
     "whole": COLLECTIONS,
