@@ -236,11 +236,12 @@ NOINLINE FLATTEN void effects_write(struct call *call, uint64_t changes_made)
     enum journal_form form = call->command->journal;
     if (engine->store.changes.made == changes_made || form == BY_HANDLER)
         return;
-    effects_write_removals(engine);
-    engine->journal.unit.has_request = true;
-    if (form == AS_SENT)
+    if (form == AS_SENT) {
         journal_words(engine, call->client->db->number, call->argv, call->argc);
-    else if (form == AS_MEMBERS)
+        return;
+    }
+    journal_start_request(engine);
+    if (form == AS_MEMBERS)
         write_member_changes(engine, call->key);
     else if (call->key)
         write_key(engine, call->key, form);

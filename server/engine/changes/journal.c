@@ -36,13 +36,18 @@ struct writer *unit_command(struct unit *unit, uint32_t db, size_t word_count)
     return start(unit, db, word_count);
 }
 
+void journal_start_request(struct engine *engine)
+{
+    effects_write_removals(engine);
+    engine->journal.unit.has_request = true;
+}
+
 struct writer *journal_command(struct engine *engine, uint32_t db, size_t word_count)
 {
     struct journal *journal = &engine->journal;
     if (!journal->wanted)
         return NULL;
-    effects_write_removals(engine);
-    journal->unit.has_request = true;
+    journal_start_request(engine);
     return unit_command(&journal->unit, db, word_count);
 }
 

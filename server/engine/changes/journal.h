@@ -31,8 +31,9 @@ struct journal {
 /* `listener` is NULL to stop. */
 void journal_listen(struct engine *engine, enum journal_outlet outlet, journal_listener *listener);
 
-/* Starts a command, whose words the caller writes; NULL if the journal is not wanted. What has
- * expired so far goes before it. */
+/* Precedes a request's own commands, as what has expired so far goes before those. */
+void journal_start_request(struct engine *engine);
+/* Starts such a command, whose words the caller writes; NULL if the journal is not wanted. */
 struct writer *journal_command(struct engine *engine, uint32_t db, size_t word_count);
 void journal_words(struct engine *engine, uint32_t db, const struct bytes *words, size_t count);
 #define JOURNAL(engine, db, ...)                                                                   \
