@@ -98,6 +98,7 @@ class Compaction:
 
             probe = Probe(server)
             probe.ask(encode("BGREWRITEAOF"))
+            probe.ping_for(50)  # a server may fork after its reply, and the probe must meet that
             while is_compacting(client):
                 probe.ping_for(50)
             probe.ping_until_quiet()
