@@ -228,10 +228,7 @@ static enum status describe_all(struct call *call)
         buffer_clear(&kept->reply.buffer);
         write_all(call, &kept->reply);
     }
-    if (out->ceiling && out->buffer.len + kept->reply.buffer.len > out->ceiling)
-        write_all(call, out);
-    else
-        buffer_append(&out->buffer, buffer_bytes(&kept->reply.buffer));
+    write_encoded(out, &kept->reply);
     return REPLIED;
 }
 

@@ -47,7 +47,7 @@ static enum status get(struct call *call)
         count += write_if_requested(call, setting, setting->alias, &pairs);
     }
     write_map(call->out, count);
-    buffer_append(&call->out->buffer, buffer_bytes(&pairs.buffer));
+    write_encoded(call->out, &pairs);
     buffer_free(&pairs.buffer);
     return REPLIED;
 }

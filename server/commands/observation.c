@@ -25,7 +25,7 @@ static enum status slowlog_get(struct call *call)
     write_array(call->out, count);
     for (const struct slow_command *slow = TAILQ_FIRST(&meter->slow_log); count--;
          slow = TAILQ_NEXT(slow, link))
-        buffer_append(&call->out->buffer, buffer_bytes(&slow->reply.buffer));
+        write_encoded(call->out, &slow->reply);
     return REPLIED;
 }
 

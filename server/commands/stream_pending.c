@@ -267,7 +267,7 @@ static enum status xautoclaim(struct call *call)
     stream_id next = sweep(call, &claim, start, (size_t)most, &lost);
     write_array_end(&claim.claimed);
     write_array_end(&lost);
-    buffer_append(&call->out->buffer, buffer_bytes(&aside.buffer));
+    write_encoded(call->out, &aside);
 
     /* The cursor comes first in the reply. */
     buffer_clear(&aside.buffer);

@@ -40,14 +40,8 @@ static void give_bulk(struct ebm *eb, struct ebm_text text)
 static void give_status(struct ebm *eb, const char *text)
 {
     struct writer *out = next_reply(eb, 0);
-    if (!out)
-        return;
-    struct buffer *buffer = &out->buffer;
-    size_t start = buffer->len;
-    write_status(out, text);
-    for (size_t i = start; i + strlen("\r\n") < buffer->len; i++)
-        if (buffer->data[i] == '\r' || buffer->data[i] == '\n')
-            buffer->data[i] = ' ';
+    if (out)
+        write_users_line(out, '+', bytes_of(text));
 }
 
 EBM_PRINTF(2) static void give_error(struct ebm *eb, const char *format, ...)

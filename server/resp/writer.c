@@ -7,6 +7,8 @@ enum { LINE_END = 2, HEADER_MAX = 1 + I64_TEXT_MAX + LINE_END };
 
 /* What is short always fits at first, however low the ceiling. */
 enum { CEILING_SLACK = 64 * 1024 };
+/* Past the ceiling an error keeps enough for its code to be counted. */
+enum { CUT_ERROR_SIZE = 32 };
 
 static NOINLINE bool grow(struct writer *writer, size_t extra)
 {
@@ -72,15 +74,32 @@ void write_status(struct writer *writer, const char *text)
     write_line(writer, '+', bytes_of(text));
 }
 
+static void blank_line_ends(char *at, const char *end)
+{
+    for (; at < end; at++)
+        if (*at == '\r' || *at == '\n')
+            *at = ' ';
+}
+
+void write_users_line(struct writer *writer, char marker, struct bytes text)
+{
+    size_t start = writer->buffer.len;
+    write_line(writer, marker, text);
+    if (writer->buffer.len > start)
+        blank_line_ends(writer->buffer.data + start, end_of(writer) - LINE_END);
+}
+
 void write_error(struct writer *writer, const char *format, va_list args)
 {
     struct buffer *buffer = &writer->buffer;
     size_t start = buffer->len;
     buffer_append(buffer, BYTES("-"));
     buffer_vprintf(buffer, format, args);
-    for (size_t i = start; i < buffer->len; i++)
-        if (buffer->data[i] == '\r' || buffer->data[i] == '\n')
-            buffer->data[i] = ' ';
+    if (writer->ceiling && buffer->len > writer->ceiling + CEILING_SLACK) {
+        writer->has_overflowed = true;
+        buffer->len = min_u64(buffer->len, start + CUT_ERROR_SIZE);
+    }
+    blank_line_ends(buffer->data + start, end_of(writer));
     put_line_end(buffer_extend(buffer, LINE_END));
 }
 
@@ -119,6 +138,12 @@ void write_verbatim(struct writer *writer, struct bytes text)
     buffer_append(&writer->buffer, format);
     buffer_append(&writer->buffer, text);
     put_line_end(buffer_extend(&writer->buffer, LINE_END));
+}
+
+void write_encoded(struct writer *writer, const struct writer *other)
+{
+    if (make_room(writer, other->buffer.len))
+        buffer_append(&writer->buffer, buffer_bytes(&other->buffer));
 }
 
 void write_null(struct writer *writer)

@@ -7,11 +7,12 @@ struct writer {
     struct buffer buffer;
     bool resp3;
     bool has_overflowed; /* something is missing, so what it holds is no valid reply */
-    size_t ceiling;      /* if not 0, the buffer grows no further for anything but an error */
+    size_t ceiling;      /* if not 0, the buffer grows no further but for a few bytes a reply */
 };
 
 void write_status(struct writer *writer, const char *text);
-/* Line ends in the message become spaces, so that a client's words cannot forge a reply. */
+/* In these two, line ends become spaces, so that a user's words cannot forge a reply. */
+void write_users_line(struct writer *writer, char marker, struct bytes text);
 __attribute__((format(printf, 2, 0))) void write_error(struct writer *writer, const char *format,
                                                        va_list args);
 void write_integer(struct writer *writer, int64_t value);
@@ -20,6 +21,8 @@ void write_text(struct writer *writer, const char *text);
 void write_double(struct writer *writer, struct bytes digits);
 /* Text meant for people, such as INFO's. */
 void write_verbatim(struct writer *writer, struct bytes text);
+/* What another writer has written. */
+void write_encoded(struct writer *writer, const struct writer *other);
 void write_null(struct writer *writer);
 void write_null_array(struct writer *writer);
 /* An array of bulk strings, which is also the form of a request. */

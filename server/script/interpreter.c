@@ -177,5 +177,6 @@ enum status interpreter_run(struct interpreter *interpreter, struct call *call,
     if (!ran || !write_value(interpreter, call->client))
         report_error(interpreter, call->client, invocation->sha);
     clean_up(interpreter, heap_before);
-    return call->out->buffer.data[reply_start] == '-' ? FAILED : REPLIED;
+    return call->out->has_overflowed || call->out->buffer.data[reply_start] == '-' ? FAILED
+                                                                                   : REPLIED;
 }

@@ -17,16 +17,6 @@ struct writing {
 
 static void write_top(struct writing *writing);
 
-/* Line ends become spaces, so that a script cannot forge a reply. */
-static void write_line(struct writer *out, char marker, struct bytes text)
-{
-    char *at = buffer_extend(&out->buffer, 1 + text.len);
-    *at++ = marker;
-    for (size_t i = 0; i < text.len; i++)
-        at[i] = (char)(text.data[i] == '\r' || text.data[i] == '\n' ? ' ' : text.data[i]);
-    buffer_append(&out->buffer, BYTES("\r\n"));
-}
-
 void write_script_error(struct client *client, const char *text, const char *suffix,
                         bool is_counted)
 {
@@ -34,7 +24,7 @@ void write_script_error(struct client *client, const char *text, const char *suf
     buffer_append(&line, bytes_of(text));
     buffer_append(&line, bytes_of(suffix));
     if (is_counted)
-        write_line(&client->output, '-', buffer_bytes(&line));
+        write_users_line(&client->output, '-', buffer_bytes(&line));
     else
         client_error(client, "%.*s", (int)line.len, line.data);
     buffer_free(&line);
@@ -43,7 +33,7 @@ void write_script_error(struct client *client, const char *text, const char *suf
 static void write_boolean(const struct writing *writing, bool value)
 {
     if (writing->has_booleans && writing->out->resp3)
-        write_line(writing->out, '#', value ? BYTES("t") : BYTES("f"));
+        write_users_line(writing->out, '#', value ? BYTES("t") : BYTES("f"));
     else if (writing->has_booleans || value)
         write_integer(writing->out, value);
     else
@@ -64,7 +54,7 @@ static bool write_err(struct writing *writing)
 
 static bool write_ok(struct writing *writing)
 {
-    write_line(writing->out, '+', bytes_of(lua_tostring(writing->lua, -1)));
+    write_users_line(writing->out, '+', bytes_of(lua_tostring(writing->lua, -1)));
     return true;
 }
 
@@ -78,10 +68,10 @@ static bool write_real(struct writing *writing)
 static bool write_big_number(struct writing *writing)
 {
     struct writer line = {0};
-    write_line(&line, '(', to_bytes(writing->lua, -1));
+    write_users_line(&line, '(', to_bytes(writing->lua, -1));
     struct bytes text = buffer_bytes(&line.buffer);
     if (writing->out->resp3)
-        buffer_append(&writing->out->buffer, text);
+        write_encoded(writing->out, &line);
     else
         write_bulk(writing->out, (struct bytes){text.data + 1, text.len - strlen("(\r\n")});
     buffer_free(&line.buffer);
@@ -100,7 +90,7 @@ static bool write_verbatim_string(struct writing *writing)
     struct bytes text = to_bytes(lua, -1);
     struct buffer *buffer = &writing->out->buffer;
     write_verbatim(writing->out, text);
-    if (writing->out->resp3) {
+    if (writing->out->resp3 && !writing->out->has_overflowed) {
         char *name = buffer->data + buffer->len - text.len - strlen("txt:\r\n");
         memset(name, ' ', FORMAT_LENGTH);
         memcpy(name, format, strnlen(format, FORMAT_LENGTH));

@@ -147,6 +147,34 @@ static void a_reply_stops_growing_at_the_limit(void **state)
     }
 }
 
+static void every_kind_of_reply_stops_at_the_limit(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim,
+            "CONFIG SET client-output-buffer-limit 'normal 100kb 0 0' slowlog-log-slower-than 0");
+#define RETURNING(value) "EVAL \"local s = string.rep('x', 300000) " value "\" 0"
+    static const char *const requests[] = {
+        "COMMAND",
+        "CONFIG GET *",
+        "SLOWLOG GET -1",
+        RETURNING("return {ok = s}"),
+        RETURNING("return {err = s}"),
+        RETURNING("error(s)"),
+        RETURNING("return {big_number = s}"),
+        RETURNING("return {verbatim_string = {format = 'txt', string = s}}"),
+    };
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        struct client *client = sim_connect(sim);
+        sim_run_as(sim, client, "HELLO 3\nMULTI");
+        for (size_t repeat = 0; repeat < 150; repeat++)
+            sim_run_as(sim, client, "%s", requests[i]);
+        sim_send(client, "EXEC");
+        sim_serve(sim);
+        assert_in_range(client->output.buffer.capacity, 1, 700000);
+        expect_within(sim_read(sim, client), "-ERR The command has run, but its reply is");
+    }
+}
+
 static void a_reply_to_a_script_is_within_its_memory(void **state)
 {
     struct sim *sim = *state;
@@ -193,6 +221,7 @@ SUITE(limits, SIM_TEST(idle_clients_go_on_time_and_waiting_ones_stay),
       SIM_TEST(the_total_drops_the_largest_client),
       SIM_TEST(one_message_cannot_pass_the_total_by_its_copies),
       SIM_TEST(a_reply_stops_growing_at_the_limit),
+      SIM_TEST(every_kind_of_reply_stops_at_the_limit),
       SIM_TEST(a_reply_to_a_script_is_within_its_memory),
       SIM_TEST(too_many_arguments_are_refused_when_announced),
       SIM_TEST(input_grows_in_step_with_what_has_arrived))
