@@ -11,4 +11,6 @@ target_compile_definitions(ontime PRIVATE
 set_target_properties(ontime PROPERTIES
   PREFIX "" C_VISIBILITY_PRESET hidden INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 
-install(TARGETS ontime LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ebuckets)
+# A host refuses a module that is not executable, and on Debian CMake installs libraries that way.
+install(TARGETS ontime LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/ebuckets
+  PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)

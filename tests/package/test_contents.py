@@ -24,5 +24,10 @@ def test_a_program_builds_against_the_library(root, tmp_path):
     subprocess.run([tmp_path / "ttl_cache"], env={"LD_LIBRARY_PATH": root / "usr/lib"}, check=True)
 
 
-def test_it_carries_the_module_for_redis(root):
-    assert b"RedisModule_OnLoad" in (root / "usr/lib/ebuckets/ontime.so").read_bytes()
+def test_debians_redis_loads_the_module(root, start, tmp_path):
+    # Debian's redis-server is such a link, in a package that would also start a service.
+    program = tmp_path / "redis-server"
+    program.symlink_to("/usr/bin/redis-check-rdb")
+    module = root / "usr/lib/ebuckets/ontime.so"
+    client = start("--bind", "127.0.0.1", "--loadmodule", module, program=program).client()
+    assert client.info("ontime")["expiry_backlog"] == 0
