@@ -94,7 +94,7 @@ static void a_fault_gives_its_place_and_no_secret(void **state)
     struct sim *sim = *state;
     const char *const faults[][2] = {
         {"no-such hunter2", "unknown setting 'no-such'"},
-        {"requirepass=hunter2", "blank must follow 'requirepass'"},
+        {"requirepass=hunter2", "space must follow 'requirepass'"},
         {"requirepas:hunter2", "unknown setting 'requirepas...'"},
         {"requirepass my hunter2", "takes one value"},
         {"requirepass \"hunter2", "unbalanced quotes"},

@@ -108,8 +108,8 @@ uint64_t primary_part(struct engine *engine);
 /* ---- primary_sync.c ---- */
 
 #define NOT_FOR_REDIS                                                                              \
-    "it has not announced the capability 'ebuckets', which set and sorted-set member TTLs, "       \
-    "routes and modules need"
+    "it has not announced the capability 'ebuckets', which set and sorted-set member TTLs "        \
+    "and routes need"
 
 void full_sync_turn(struct engine *engine);
 bool full_sync_has_work(const struct engine *engine);

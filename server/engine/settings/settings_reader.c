@@ -214,7 +214,8 @@ static bool refuse_unknown(struct settings_reader *reader, struct bytes word)
                                    (word.data[name.len] && strchr("-_.", word.data[name.len]))))
         name.len++;
     if (name.len < word.len && settings_reader_find(reader->settings, name))
-        return refuse(reader, "a plain blank must follow '%.*s'", BYTES_SHOWN(name, SHOWN_MAX));
+        return refuse(reader, "a plain space must follow '%.*s', and then its value",
+                      BYTES_SHOWN(name, SHOWN_MAX));
     return refuse(reader, "unknown setting '%.*s%s'", BYTES_SHOWN(name, SHOWN_MAX),
                   name.len < word.len ? "..." : "");
 }
