@@ -362,7 +362,6 @@ DIFFERENCES = [
     ),
     Difference("Bulk data that does not end in CRLF"),
     Difference("A client that sends commands and does not read"),
-    Difference("A script flagged no-writes, sent with EVAL during a write pause"),
     Difference("OBJECT and MEMORY USAGE in the keyspace counters"),
     Difference("XAUTOCLAIM with a huge COUNT"),
     Difference("A subscriber that falls behind"),

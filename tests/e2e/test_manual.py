@@ -50,6 +50,18 @@ def test_the_chart_names_a_row_that_it_lacks():
     assert "Dead keys held" in result.stderr
 
 
+def test_every_link_leads_somewhere():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:
+        for path, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            assert target.exists(), f"{page.name}: {path}"
+            assert not anchor or anchor in anchors(target), f"{page.name}: {path}#{anchor}"
+
+
 def test_the_packaged_settings_show_the_defaults(binary, start, tmp_path):
     # Flags override the directory and the port.
     plain, spelled_out = tmp_path / "plain.conf", tmp_path / "spelled-out.conf"
