@@ -138,5 +138,29 @@ static void silence_stops_writes_and_then_ends_the_link(void **state)
     sim_free(replica);
 }
 
-SUITE(replication, cmocka_unit_test(a_replica_converges_through_cuts_and_failovers),
+static uint64_t acks_heard_in(struct sim_node *primary, int ms)
+{
+    uint64_t before = primary->sim->engine->stats.input_bytes;
+    while (ms--)
+        step_both(primary);
+    return (primary->sim->engine->stats.input_bytes - before) /
+           strlen("*3\r\n$8\r\nREPLCONF\r\n$3\r\nACK\r\n$1\r\n0\r\n");
+}
+
+static void a_snapshot_is_acknowledged_often_at_first(void **state)
+{
+    (void)state;
+    struct sim_node nodes[2];
+    set_up(nodes, 1);
+    expect_reply(nodes[1].sim, "REPLICAOF other 1", "+OK");
+    catch_up(nodes);
+    assert_in_range(acks_heard_in(nodes, 100), 4, 6);
+    acks_heard_in(nodes, 1000);
+    assert_in_range(acks_heard_in(nodes, 3000), 2, 4);
+    sim_free(nodes[0].sim);
+    sim_free(nodes[1].sim);
+}
+
+SUITE(replication, cmocka_unit_test(a_snapshot_is_acknowledged_often_at_first),
+      cmocka_unit_test(a_replica_converges_through_cuts_and_failovers),
       cmocka_unit_test(silence_stops_writes_and_then_ends_the_link))

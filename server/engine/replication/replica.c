@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { REPLY_LINE_MAX = 1024 };
+enum { REPLY_LINE_MAX = 1024, FIRST_REMINDER_US = 4 * US_PER_MS };
 
 #define SEND(client, ...)                                                                          \
     write_words(&(client)->output, (struct bytes[]){__VA_ARGS__},                                  \
@@ -107,12 +107,14 @@ static void ask_to_sync(struct engine *engine)
     replication->uplink.state = UPLINK_ASKING;
 }
 
-static void begin_streaming(struct engine *engine)
+static void begin_streaming(struct engine *engine, uint64_t reminder_gap_us)
 {
     struct replication *replication = &engine->replication;
     struct uplink *uplink = &replication->uplink;
     uplink->state = UPLINK_STREAMING;
     uplink->owes_ack = true;
+    uplink->reminded_us = engine->now_us;
+    uplink->reminder_gap_us = reminder_gap_us;
     if (replication->db != NO_DB_SELECTED)
         uplink->client->db = &engine->store.dbs[replication->db];
     client_release(uplink->client, HELD_REPLICATING);
@@ -143,7 +145,7 @@ static bool hear_verdict(struct engine *engine, struct bytes line)
         history_rename(engine, intake->id);
     engine_log(engine, LOG_NOTICE, "Following the primary from offset %" PRIu64,
                replication_offset(replication));
-    begin_streaming(engine);
+    begin_streaming(engine, 0);
     return true;
 }
 
@@ -203,7 +205,7 @@ static bool load_some(struct engine *engine)
     struct buffer error = {0};
     enum intake_progress progress = intake_step(engine, &error);
     if (progress == INTAKE_DONE)
-        begin_streaming(engine);
+        begin_streaming(engine, FIRST_REMINDER_US);
     else if (progress == INTAKE_REFUSED)
         uplink_fail(engine, "its snapshot cannot be loaded: %s", error.data);
     buffer_free(&error);
@@ -240,6 +242,13 @@ static void read_news(struct engine *engine)
         uplink_lose(engine, "it has closed the connection");
 }
 
+static uint64_t reminder_due_us(const struct uplink *uplink)
+{
+    bool reminds = uplink->state == UPLINK_STREAMING && uplink->reminder_gap_us &&
+                   uplink->reminder_gap_us < US_PER_SECOND;
+    return reminds ? uplink->reminded_us + uplink->reminder_gap_us : UINT64_MAX;
+}
+
 void uplink_turn(struct engine *engine, bool is_new_second)
 {
     struct uplink *uplink = &engine->replication.uplink;
@@ -251,6 +260,11 @@ void uplink_turn(struct engine *engine, bool is_new_second)
     if (!client)
         return;
     client_release(client, HELD_BUSY);
+    if (engine->now_us >= reminder_due_us(uplink)) {
+        uplink->owes_ack = true;
+        uplink->reminded_us = engine->now_us;
+        uplink->reminder_gap_us *= 2;
+    }
     if (is_new_second && !client_is_waiting(client) && replication_has_timed_out(client)) {
         uplink_lose(engine, "it has been silent for longer than repl-timeout");
     } else if (uplink->state == UPLINK_STREAMING && (uplink->owes_ack || is_new_second)) {
@@ -265,8 +279,10 @@ void uplink_turn(struct engine *engine, bool is_new_second)
     }
 }
 
-bool uplink_has_work(const struct engine *engine)
+uint64_t uplink_due_us(const struct engine *engine)
 {
     const struct uplink *uplink = &engine->replication.uplink;
-    return !engine->loading.in_progress && (uplink->state == UPLINK_DUE || has_news(uplink));
+    if (engine->loading.in_progress || engine->shutting_down)
+        return UINT64_MAX;
+    return uplink->state == UPLINK_DUE || has_news(uplink) ? 0 : reminder_due_us(uplink);
 }

@@ -36,6 +36,9 @@ struct uplink {
     unsigned replies_due; /* to the greeting */
     bool awaits_login;    /* the first of those is to AUTH */
     bool owes_ack;
+    /* Redis holds back what follows a snapshot until it gets an acknowledgement after its child has
+     * ended. So that is repeated, at doubling gaps. */
+    uint64_t reminded_us, reminder_gap_us;
     bool is_busy;             /* loading what is at hand, and reading no more meanwhile */
     uint64_t down_since_us;   /* 0 if it has never been up */
     struct buffer unfinished; /* the bytes of a transaction that awaits its EXEC */
@@ -51,7 +54,7 @@ void uplink_lose(struct engine *engine, const char *why);
 __attribute__((format(printf, 2, 3))) void uplink_fail(struct engine *engine, const char *format,
                                                        ...);
 void uplink_turn(struct engine *engine, bool is_new_second);
-bool uplink_has_work(const struct engine *engine);
+uint64_t uplink_due_us(const struct engine *engine);
 
 /* ---- replica_sync.c ---- */
 

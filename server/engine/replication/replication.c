@@ -198,7 +198,7 @@ uint64_t replication_due_us(const struct engine *engine)
 {
     if (!is_in_use(engine))
         return UINT64_MAX;
-    if (engine_is_replica(engine) && uplink_has_work(engine))
-        return 0;
-    return min_u64(primary_due_us(engine), engine->replication.chores_us + US_PER_SECOND);
+    uint64_t due_us =
+        min_u64(primary_due_us(engine), engine->replication.chores_us + US_PER_SECOND);
+    return engine_is_replica(engine) ? min_u64(due_us, uplink_due_us(engine)) : due_us;
 }
