@@ -18,7 +18,6 @@ MEMORY_STEPS = (
     1.0,
 )  # evenly spread over one doubling, so no table's fill flatters
 MEMORY_SETTLE_SECONDS = 0.3
-SETTLE_SECONDS = 0.1
 
 
 def prepare(server: Server, steps: tuple[Load, ...]) -> None:
@@ -74,9 +73,8 @@ class Command:
                 client.call("CONFIG", "SET", "notify-keyspace-events", self.events)
             if self.script:
                 client.call("SCRIPT", "LOAD", self.script)
-            if self.fill:  # what that has put off is not this command's cost
-                time.sleep(SETTLE_SECONDS * min(entries / 1e6, 1))
-                trial.server.await_quiet()
+            if self.fill:
+                trial.server.settle()
             template = self.template.replace("{sha}", sha1(self.script.encode()).hexdigest())
             load = Load(template, self.reply, self.connections, depth)
             return [trial.cost(load, self.once).cpu_ns]

@@ -16,6 +16,7 @@ from client import BenchError, Client, info_counter
 START_SECONDS = 10
 RUN_MS = 500
 QUIET_SECONDS = 0.01
+SETTLE_SECONDS = 0.06
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,11 @@ class Server:
             if self.cpu_ns() - before < QUIET_SECONDS * 1e9 / 20:
                 return
         raise BenchError(f"the server was still busy after {START_SECONDS} s")
+
+    def settle(self) -> None:
+        """Also until it has given back spare memory, so that the next command is not charged."""
+        time.sleep(SETTLE_SECONDS)
+        self.await_quiet()
 
     def resident_bytes(self) -> int:
         rollup = Path(f"/proc/{self.pid}/smaps_rollup").read_text().split()

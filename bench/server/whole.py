@@ -43,6 +43,7 @@ class Collection:
 def cpu_ns(trial: Trial, load: Load) -> float:
     rig, client = trial.server.rig, trial.client
     words = load.template.replace("{half}", str(rig.sizes.entries // 2)).split()
+    trial.server.settle()
     if any(word[0] == "{" and word != "{dump}" for word in words):
         return trial.cost(load, True, milliseconds=rig.run_ms // SHORTER).cpu_ns
     dump = client.call("DUMP", "big") if "{dump}" in words else b""
@@ -57,7 +58,7 @@ def cpu_ns(trial: Trial, load: Load) -> float:
             if "copy" in words:
                 client.call("COPY", "big", "copy")
             trial.catch_up()
-            trial.server.await_quiet()
+            trial.server.settle()
         before = trial.server.cpu_ns()
         send_unparsed(trial, request, load.reply_start(rig.sizes).encode())
         if writes:

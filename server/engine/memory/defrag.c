@@ -15,8 +15,9 @@ enum {
     BUSY_SPARE_DIVISOR = 16,
     LEAST_SPARE = 128 * 1024,
     BUSY_PATIENCE_US = US_PER_SECOND,
-    /* After a pass a busy server rests for some twenty times as long as the steps took. */
+    /* After a pass the server rests for some twenty times as long as the steps took. */
     REST_US_A_STEP = 100,
+    CALM_REST_WAIVED_US = 2 * US_PER_SECOND,
     SLICE_GAP_US = 4 * US_PER_MS,
 };
 
@@ -41,10 +42,11 @@ static bool is_worth_moving(const struct engine *engine)
     const struct defrag *defrag = &engine->defrag;
     if (!engine->settings.active_defrag)
         return false;
-    if (defrag->is_calm)
-        return spare_exceeds(defrag, CALM_SPARE_DIVISOR);
+    uint64_t rested_us = engine_elapsed_us(engine, defrag->pass_ended_us);
     bool has_rested =
-        engine_elapsed_us(engine, defrag->pass_ended_us) >= defrag->steps * REST_US_A_STEP;
+        rested_us + (defrag->is_calm ? CALM_REST_WAIVED_US : 0) >= defrag->steps * REST_US_A_STEP;
+    if (defrag->is_calm)
+        return spare_exceeds(defrag, has_rested ? CALM_SPARE_DIVISOR : BUSY_SPARE_DIVISOR);
     return spare_exceeds(defrag, has_rested ? BUSY_SPARE_DIVISOR : 1);
 }
 
