@@ -8,6 +8,8 @@
 /* Redis keeps a node as it comes. This size is the fourth of its five settings; LZF is a quarter
  * quicker with it than with the default of 8 KB, and makes less. */
 enum { NODE_SIZE = 32 * 1024, PUSHED_AT_ONCE = 32 };
+/* A longer one is a node by itself. In a listpack, Redis 7.2 misreads one of 16,378 bytes. */
+enum { PACKED_ELEMENT_MAX = 8192 };
 
 static enum blob_form read_node_form(struct source *source, enum rdb_type type)
 {
@@ -64,9 +66,10 @@ FLATTEN void rdb_list_write(struct sink *sink, const struct key *key)
     struct deque_cursor cursor = list_end(key, FRONT);
     for (size_t left = list_length(key); left; left--) {
         struct bytes element = deque_step(&cursor, BACK);
-        if (node.bytes.len + element.len > NODE_SIZE)
+        bool is_packed = element.len <= PACKED_ELEMENT_MAX;
+        if (!is_packed || node.bytes.len + element.len > NODE_SIZE)
             nodes += end_node(sink, &node);
-        if (element.len <= NODE_SIZE) {
+        if (is_packed) {
             listpack_end(&node, listpack_put(listpack_begin(&node, 1, element.len), element), 1);
         } else {
             sink_length(sink, RDB_NODE_ELEMENT);

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/number.h"
 #include "base/quoting.h"
+#include "snapshot/format.h"
 #include "snapshot/payload.h"
 
 #include <inttypes.h>
@@ -140,7 +141,7 @@ static size_t expect_round_trip(struct sim *sim, const char *listing)
 
 static void a_list_keeps_elements_at_the_edges_of_every_encoding(void **state)
 {
-    static const int lengths[] = {0, 63, 64, 125, 126, 254, 255, 4095, 4096, 16378, 32768, 32769};
+    static const int lengths[] = {0, 63, 64, 125, 126, 254, 255, 4095, 4096, 8192, 8193, 32769};
     struct sim *sim = *state;
     for (unsigned bits = 0; bits < 64; bits++) {
         int64_t most = INT64_MAX >> bits;
@@ -154,6 +155,15 @@ static void a_list_keeps_elements_at_the_edges_of_every_encoding(void **state)
     for (int i = 0; i < 70; i++)
         sim_run(sim, "LPUSH v \"%20000d\"", i);
     expect_round_trip(sim, "LRANGE v 0 -1");
+}
+
+static void an_element_that_older_servers_would_misread_is_in_no_listpack(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "RPUSH v \"%16378s\"", "");
+    struct buffer payload = dump(sim, "v");
+    assert_memory_equal(payload.data, ((char[]){RDB_LIST_OF_LISTPACKS, 1, RDB_NODE_ELEMENT}), 3);
+    buffer_free(&payload);
 }
 
 static void compression_resumes_after_elements_that_it_cannot_shorten(void **state)
@@ -299,6 +309,7 @@ SUITE(dump, SIM_TEST(a_name_that_comes_twice_in_a_large_value_is_refused),
       SIM_TEST(a_dump_passes_over_a_backlog),
       SIM_TEST(restoring_wakes_waiters_and_sets_the_idle_time),
       SIM_TEST(a_list_keeps_elements_at_the_edges_of_every_encoding),
+      SIM_TEST(an_element_that_older_servers_would_misread_is_in_no_listpack),
       SIM_TEST(compression_resumes_after_elements_that_it_cannot_shorten),
       SIM_TEST(a_stream_outlives_the_entry_whose_names_it_shares),
       SIM_TEST(damage_to_our_payloads_is_refused_or_harmless),
