@@ -309,20 +309,27 @@ void stream_set_history(struct key *key, stream_id last_id, stream_id max_delete
     record(key, KEY_WRITTEN);
 }
 
-static void trim_within(struct stream *stream, struct stream_block *block, struct stream_trim *trim)
+/* Returns false if no later entry can go either. */
+static bool trim_within(struct stream *stream, struct stream_block *block, struct stream_trim *trim)
 {
     for (size_t i = block->first_live; i < block->count; i++) {
         stream_id id = stream_block_id(block, i);
         if (stream->length <= trim->max_length && id >= trim->min_id)
-            return;
-        if (!stream_block_is_live(block, i) ||
-            (trim->references == SPARE_REFERENCED && groups_await(stream, id)))
+            return false;
+        if (!stream_block_is_live(block, i))
+            continue;
+        enum awaited awaited =
+            trim->references == SPARE_REFERENCED ? groups_await(stream, id) : NOT_AWAITED;
+        if (awaited == AWAITED_FROM_HERE)
+            return false;
+        if (awaited)
             continue;
         if (trim->references == DELETE_REFERENCES)
             groups_forget(stream, id);
         trim->last_removed = id;
         delete_entry(stream, block, i);
     }
+    return true;
 }
 
 /* Whether a run from the first block, which ends with `last` and has `entries`, may go whole. */
@@ -373,7 +380,7 @@ size_t stream_trim(struct key *key, struct stream_trim *trim)
             continue;
         }
         if (minds_groups || !trim->whole_blocks)
-            trim_within(stream, block, trim);
+            may_go &= trim_within(stream, block, trim);
         struct stream_block *next = may_go ? next_block(block, BACK) : NULL;
         follow_deletions(stream, block);
         block = next;

@@ -355,12 +355,15 @@ bool groups_release_one(struct stream *stream, struct graveyard *graveyard)
     return !stream->groups.count;
 }
 
-bool groups_await(const struct stream *stream, stream_id id)
+enum awaited groups_await(const struct stream *stream, stream_id id)
 {
-    for (const struct group *group = NULL; (group = group_after(stream, group));)
-        if (group->last_id < id || pending_find(group, id))
-            return true;
-    return false;
+    for (const struct group *group = NULL; (group = group_after(stream, group));) {
+        if (group->last_id < id)
+            return AWAITED_FROM_HERE;
+        if (pending_find(group, id))
+            return AWAITED;
+    }
+    return NOT_AWAITED;
 }
 
 void groups_forget(struct stream *stream, stream_id id)

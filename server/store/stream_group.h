@@ -94,7 +94,8 @@ void pending_remove(struct key *key, struct group *group, struct pending *pendin
 /* ---- For stream.c ---- */
 
 /* Whether some group has yet to read or to acknowledge the entry. */
-bool groups_await(const struct stream *stream, stream_id id);
+enum awaited { NOT_AWAITED, AWAITED, AWAITED_FROM_HERE /* and so is every later one */ };
+enum awaited groups_await(const struct stream *stream, stream_id id);
 void groups_forget(struct stream *stream, stream_id id);
 void groups_clone(const struct stream *from, struct stream *to);
 /* Returns true if none is left. */

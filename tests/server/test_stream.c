@@ -282,7 +282,22 @@ static void a_deleted_consumer_is_gone_before_it_is_freed(void **state)
     sim_free(twins[1]);
 }
 
-SUITE(stream, SIM_TEST(long_trims_count_exactly_and_free_in_the_background),
+static void trimming_what_is_acknowledged_stops_at_the_slowest_group(void **state)
+{
+    struct sim *sim = *state;
+    for (int i = 1; i <= 350; i++)
+        sim_run(sim, "XADD s %d f v", i);
+    sim_run(sim, "XGROUP CREATE s fast $\nXGROUP CREATE s slow 0\n"
+                 "XREADGROUP GROUP slow c COUNT 150 STREAMS s >\n"
+                 "XREADGROUP GROUP slow c COUNT 70 NOACK STREAMS s >\nXACK s slow 7");
+    expect_reply(sim, "XTRIM s MAXLEN 0 ACKED\nXTRIM s MAXLEN 0 ACKED\nXLEN s", ":71 :0 :279");
+    struct key key = open_key(sim, BYTES("s"));
+    assert_int_equal(groups_await(stream_of(&key), stream_id_of(150, 0)), AWAITED);
+    assert_int_equal(groups_await(stream_of(&key), stream_id_of(221, 0)), AWAITED_FROM_HERE);
+}
+
+SUITE(stream, SIM_TEST(trimming_what_is_acknowledged_stops_at_the_slowest_group),
+      SIM_TEST(long_trims_count_exactly_and_free_in_the_background),
       cmocka_unit_test(a_deleted_consumer_is_gone_before_it_is_freed),
       cmocka_unit_test(random_changes_match_an_array), SIM_TEST(ids_rise_whatever_the_clock_does),
       SIM_TEST(idle_times_decide_claims), SIM_TEST(counters_stay_in_range),
