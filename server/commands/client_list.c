@@ -126,20 +126,31 @@ static bool passes(const struct filter *filter, const struct client *client)
     const struct peer *peer = &client->peer;
     return client->state != CLIENT_DROPPED && client != filter->spared &&
            (!filter->type || filter->type == type_of(client)) &&
-           (!filter->id || (uint64_t)filter->id == client->id) &&
            (int64_t)seconds_since(client->engine, client->created_us) >= filter->min_age &&
            (!filter->address || bytes_equal(*filter->address, bytes_of(peer->address))) &&
            (!filter->local_address ||
             bytes_equal(*filter->local_address, bytes_of(peer->local_address)));
 }
 
+/* Steps through the clients that pass, from NULL to NULL. */
+static struct client *next_passing(const struct engine *engine, const struct filter *filter,
+                                   struct client *client)
+{
+    if (filter->id) {
+        client = client ? NULL : client_by_id(engine, (uint64_t)filter->id);
+        return client && passes(filter, client) ? client : NULL;
+    }
+    do
+        client = client ? TAILQ_NEXT(client, link) : TAILQ_FIRST(&engine->clients);
+    while (client && !passes(filter, client));
+    return client;
+}
+
 static void describe_passing(struct buffer *text, const struct engine *engine,
                              const struct filter *filter)
 {
-    const struct client *client;
-    TAILQ_FOREACH (client, &engine->clients, link)
-        if (passes(filter, client))
-            describe(text, client);
+    for (struct client *client = NULL; (client = next_passing(engine, filter, client));)
+        describe(text, client);
 }
 
 enum status client_list_command(struct call *call)
@@ -196,13 +207,9 @@ static enum status parse_filter(struct call *call, const struct bytes *pair, str
 static int64_t kill_passing(struct call *call, const struct filter *filter)
 {
     int64_t killed = 0;
-    struct client *client;
-    TAILQ_FOREACH (client, &call->engine->clients, link) {
-        if (passes(filter, client)) {
-            client_close(client, client == call->client ? CLIENT_CLOSING : CLIENT_DROPPED);
-            killed++;
-        }
-    }
+    for (struct client *client = NULL; (client = next_passing(call->engine, filter, client));
+         killed++)
+        client_close(client, client == call->client ? CLIENT_CLOSING : CLIENT_DROPPED);
     return killed;
 }
 

@@ -44,19 +44,12 @@ static void clients_section(struct report *report)
 {
     struct buffer *text = &report->text;
     const struct engine *engine = report->engine;
-    size_t subscribers = 0, waiters = 0, watchers = 0;
-    const struct client *client;
-    TAILQ_FOREACH (client, &engine->clients, link) {
-        subscribers += client->subscriber.total != 0;
-        waiters += client_is_waiting(client);
-        watchers += client->transaction.watched.count != 0;
-    }
     field_count(text, "connected_clients", engine->client_count);
     field_count(text, "maxclients", (uint64_t)engine->settings.maxclients);
-    field_count(text, "blocked_clients", waiters);
+    field_count(text, "blocked_clients", engine->waiting_count);
     field_count(text, "tracking_clients", engine->tracking.client_count);
-    field_count(text, "pubsub_clients", subscribers);
-    field_count(text, "watching_clients", watchers);
+    field_count(text, "pubsub_clients", engine->pubsub.client_count);
+    field_count(text, "watching_clients", engine->watched.client_count);
     field_count(text, "clients_in_timeout_table", ebSize(engine->blocking.timers));
     field_count(text, "total_watched_keys", engine->watched.by_name.count);
     field_count(text, "total_blocking_keys", engine->blocking.keys.by_name.count);

@@ -330,7 +330,8 @@ static enum status read_sources(struct call *call, const struct read_request *re
     if (!request->group)
         return wait_alone(call, request, sources);
     return block(call, (struct block){request->deadline, TYPE_STREAM, .or_when_gone = true,
-                                      .look_again = look_again});
+                                      .look_again = look_again, .team = request->group,
+                                      .always_runs = request->claims});
 }
 
 static enum status xread(struct call *call)

@@ -77,7 +77,7 @@ struct engine {
     struct client_list pending;  /* have output, or another reason for the host to look */
     struct client_list monitors;
     struct table clients_by_id;
-    size_t client_count;
+    size_t client_count, waiting_count;
     uint64_t last_client_id;
 
     struct modules *modules;     /* NULL unless one is loaded */

@@ -22,6 +22,7 @@ static void expect_nobody_waits(const struct sim *sim)
     const struct blocking *blocking = &sim->engine->blocking;
     assert_int_equal(blocking->client_count, 0);
     assert_int_equal(blocking->keys.by_name.count, 0);
+    assert_int_equal(blocking->teams.by_name.count, 0);
     assert_int_equal(ebSize(blocking->timers), 0);
 }
 
@@ -259,6 +260,47 @@ static void every_reader_and_one_consumer_a_group_get_an_entry(void **state)
     expect_output(sim, idle, "[[\"s\" [[\"1-0\" [\"f\" \"old\"]]]]]");
 }
 
+static void an_entry_runs_two_consumers_of_each_group_however_many_wait(void **state)
+{
+    enum { WORKERS = 300 };
+    static const char *const requests[] = {"XREADGROUP GROUP g c BLOCK 0 STREAMS s >",
+                                           "XREADGROUP GROUP h c BLOCK 0 STREAMS t s t > > >",
+                                           "XREADGROUP GROUP \"\" c BLOCK 0 STREAMS s >"};
+    const size_t groups = COUNT_OF(requests);
+    struct sim *sim = *state;
+    sim_run(sim, "XGROUP CREATE s g $ MKSTREAM\nXGROUP CREATE s h $\nXGROUP CREATE s \"\" $\n"
+                 "XGROUP CREATE t h $ MKSTREAM");
+    struct client *workers[WORKERS];
+    for (size_t i = 0; i < WORKERS; i++)
+        workers[i] = waiting(sim, requests[i % groups]);
+    for (size_t i = 0; i < 2 * (size_t)WORKERS; i += groups) {
+        uint64_t hits = sim->engine->store.stats.hits;
+        sim_run(sim, "XADD s * f v");
+        assert_in_range(sim->engine->store.stats.hits - hits, 1, 2 * (1 + 3 + 1));
+        for (size_t k = 0; k < groups; k++) {
+            struct client *worker = workers[(i + k) % WORKERS];
+            expect_within(sim_read(sim, worker), "[\"f\" \"v\"]");
+            expect_reply_as(sim, worker, requests[k], "");
+        }
+    }
+    sim_run(sim, "XGROUP DESTROY s h");
+    assert_int_equal(sim->engine->blocking.client_count, WORKERS - WORKERS / groups);
+    sim_run(sim, "DEL s");
+    expect_nobody_waits(sim);
+}
+
+static void a_claimer_behind_idle_consumers_hears_of_a_delivery(void **state)
+{
+    struct sim *sim = *state;
+    sim_run(sim, "XGROUP CREATE s g $ MKSTREAM");
+    for (int i = 0; i < 3; i++)
+        waiting(sim, "XREADGROUP GROUP g c BLOCK 0 STREAMS s >");
+    struct client *heir = waiting(sim, "XREADGROUP GROUP g heir BLOCK 0 CLAIM 100 STREAMS s >");
+    sim_run(sim, "XADD s 1 f v");
+    sim_advance_to(sim, sim_now(sim) + 100);
+    expect_within(sim_read(sim, heir), " :100 :1]");
+}
+
 static void a_claimer_wakes_when_an_entry_has_been_idle_long_enough(void **state)
 {
     struct sim *sim = *state;
@@ -440,6 +482,8 @@ SUITE(blocking, SIM_TEST(what_dies_during_a_slow_transaction_serves_nobody),
       SIM_TEST(a_list_that_arrives_whole_wakes_a_client), SIM_TEST(a_dead_list_serves_nobody),
       SIM_TEST(a_consumer_hears_that_its_group_is_gone),
       SIM_TEST(every_reader_and_one_consumer_a_group_get_an_entry),
+      SIM_TEST(an_entry_runs_two_consumers_of_each_group_however_many_wait),
+      SIM_TEST(a_claimer_behind_idle_consumers_hears_of_a_delivery),
       SIM_TEST(a_claimer_wakes_when_an_entry_has_been_idle_long_enough),
       SIM_TEST(a_transaction_neither_waits_nor_is_interrupted),
       SIM_TEST(a_served_move_spoils_a_watch),

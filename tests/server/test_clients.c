@@ -144,7 +144,39 @@ static void only_a_use_resets_the_idle_time(void **state)
     expect_reply(sim, "OBJECT IDLETIME k", ":0");
 }
 
-SUITE(clients, SIM_TEST(a_pause_hides_what_falls_due_and_removes_it_at_the_end),
+static void expect_counts(struct sim *sim, int waiting, int subscribers, int watchers)
+{
+    struct buffer counts = {0};
+    buffer_printf(&counts, "%d %d %d", waiting, subscribers, watchers);
+    const char *info = sim_run(sim, "INFO clients");
+    const char *const names[] = {"blocked_clients:", "pubsub_clients:", "watching_clients:"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        assert_int_equal(strstr(info, names[i])[strlen(names[i])], counts.data[2 * i]);
+    buffer_free(&counts);
+}
+
+static void info_counts_each_client_once_and_forgets_it(void **state)
+{
+    static const char *const requests[] = {"WATCH a b a\nBLPOP q r 0",
+                                           "SUBSCRIBE a b\nPSUBSCRIBE c",
+                                           "WAIT 1 0",
+                                           "SSUBSCRIBE a\nSUNSUBSCRIBE",
+                                           "WATCH a\nMULTI\nEXEC",
+                                           "CLIENT PAUSE 900 WRITE\nSET k v"};
+    struct sim *sim = *state;
+    struct client *clients[COUNT_OF(requests)];
+    for (size_t i = 0; i < COUNT_OF(requests); i++) {
+        sim_send(clients[i] = sim_connect(sim), "%s", requests[i]);
+        sim_serve(sim);
+    }
+    expect_counts(sim, 3, 1, 1);
+    for (size_t i = 0; i < COUNT_OF(requests); i++)
+        client_free(clients[i]);
+    expect_counts(sim, 0, 0, 0);
+}
+
+SUITE(clients, SIM_TEST(info_counts_each_client_once_and_forgets_it),
+      SIM_TEST(a_pause_hides_what_falls_due_and_removes_it_at_the_end),
       SIM_TEST(counts_are_exact_over_a_large_hidden_backlog),
       SIM_TEST(writes_wait_out_a_pause_in_order), SIM_TEST(only_a_read_only_script_runs_in_a_pause),
       SIM_TEST(a_second_pause_neither_shortens_nor_narrows_the_first),

@@ -19,12 +19,14 @@ static const EBucketsType timer_type = {.metaOffset = offsetof(struct client, wa
 void blocking_init(struct blocking *blocking, struct chance *chance)
 {
     registry_init(&blocking->keys, chance);
+    registry_init(&blocking->teams, chance);
     blocking->timers = mem_require(ebCreate(&timer_type));
 }
 
 void blocking_free(struct blocking *blocking)
 {
     registry_free(&blocking->keys);
+    registry_free(&blocking->teams);
     ebDestroy(blocking->timers);
     buffer_free(&blocking->ready.buffer);
 }
@@ -46,6 +48,44 @@ static void set_timer(struct client *client, uint64_t look_again)
         mem_exhausted();
 }
 
+/* Of the team that `place`'s client is on in that queue, or of its part that always runs. */
+static struct bytes team_name(struct blocking *blocking, const struct interest *place,
+                              bool always_runs)
+{
+    struct buffer *name = &blocking->teams.key_name;
+    uintptr_t queue = (uintptr_t)place->topic | always_runs;
+    buffer_clear(name);
+    buffer_append(name, (struct bytes){(const char *)&queue, sizeof queue});
+    buffer_append(name, buffer_bytes(&place->client->waiter.team));
+    return buffer_bytes(name);
+}
+
+/* The last place of that team in the queue, or NULL if it has none yet. */
+static struct interest *last_of_team(struct blocking *blocking, const struct interest *place)
+{
+    struct topic *team = registry_topic(&blocking->teams, team_name(blocking, place, false));
+    return team ? registry_interest(&blocking->keys,
+                                    TAILQ_LAST(&team->interests, interest_list)->client,
+                                    place->topic->name)
+                : NULL;
+}
+
+static void join_team(struct blocking *blocking, struct client *client, const struct block *how)
+{
+    struct waiter *waiter = &client->waiter;
+    buffer_append(&waiter->team, *how->team);
+    struct interest *place;
+    TAILQ_FOREACH (place, &waiter->keys.list, client_link) {
+        struct interest *last = last_of_team(blocking, place);
+        if (last)
+            registry_move_behind(place, last);
+        registry_join(&blocking->teams, client, &waiter->teams, team_name(blocking, place, false));
+        if (how->always_runs)
+            registry_join(&blocking->teams, client, &waiter->teams,
+                          team_name(blocking, place, true));
+    }
+}
+
 static void start_waiting(struct call *call, const struct block *how)
 {
     struct client *client = call->client;
@@ -60,6 +100,8 @@ static void start_waiting(struct call *call, const struct block *how)
         registry_join(
             &blocking->keys, client, &waiter->keys,
             registry_key_name(&blocking->keys, queues, call->argv[key_word(&call->keys, i)]));
+    if (how->team)
+        join_team(blocking, client, how);
     write_words(&waiter->request, how->argv ? how->argv : call->argv, call->argc);
     waiter->deadline = how->deadline;
     waiter->type = how->type;
@@ -84,6 +126,8 @@ void blocking_leave(struct client *client)
     if (!client->waiter.keys.count)
         return;
     registry_leave_all(&blocking->keys, &client->waiter.keys);
+    registry_leave_all(&blocking->teams, &client->waiter.teams);
+    buffer_free(&client->waiter.team);
     ebRemove(blocking->timers, client);
     buffer_free(&client->waiter.request.buffer);
     --*count_of_alike(client);
@@ -179,6 +223,14 @@ void blocking_follow(struct engine *engine, const struct change *change)
     }
 }
 
+/* `place`'s client has just found nothing. */
+static const struct interest *next_worth_running(struct blocking *blocking,
+                                                 const struct interest *place)
+{
+    bool passes_team = !registry_topic(&blocking->teams, team_name(blocking, place, true));
+    return TAILQ_NEXT(passes_team ? last_of_team(blocking, place) : place, topic_link);
+}
+
 static void serve_queue(const struct bytes *name, size_t count, void *context)
 {
     (void)count;
@@ -196,9 +248,12 @@ static void serve_queue(const struct bytes *name, size_t count, void *context)
     for (const struct interest *at = TAILQ_FIRST(&topic->interests), *next;
          at && (serves_all || type != TYPE_NONE); at = next) {
         next = TAILQ_NEXT(at, topic_link);
-        if (!serves_all && at->client->waiter.type != type)
+        struct client *client = at->client;
+        if (!serves_all && client->waiter.type != type)
             continue;
-        run_again(at->client);
+        run_again(client);
+        if (next && client->waiter.teams.count && client->state == CLIENT_OPEN)
+            next = next_worth_running(&engine->blocking, at);
         if (next && !serves_all)
             type = key_peek_type(db, key);
     }

@@ -1,5 +1,6 @@
 /* Clients that wait for a key. When one is written, their commands run again, oldest first,
- * before any other client's. A KEY_ANNOTATED wakes nobody unless it has a label. */
+ * before any other client's; a team goes together, in the place of its oldest.
+ * A KEY_ANNOTATED wakes nobody unless it has a label. */
 #pragma once
 
 #include "engine/clients/registry.h"
@@ -19,11 +20,17 @@ struct block {
     uint64_t look_again;      /* if not 0, a Unix ms at which to run again though nothing changed */
     const struct bytes
         *signal; /* if not NULL, wait for this and not for keys; needs or_when_gone */
+    /* If not NULL: when one client of this team finds nothing in a key, nor would those behind it,
+     * so they do not run. Needs or_when_gone. */
+    const struct bytes *team;
+    bool always_runs; /* even so, as it may have to change its `look_again` */
 };
 
 struct waiter {
     uint64_t timer_word;
     struct interests keys; /* none unless the client is blocked */
+    struct interests teams;
+    struct buffer team;
     struct writer request;
     uint64_t deadline;
     enum type type;
@@ -33,6 +40,7 @@ struct waiter {
 
 struct blocking {
     struct registry keys;
+    struct registry teams; /* for each queue in `keys`, where a team's clients stand in a row */
     ebuckets *timers;
     size_t client_count;
     size_t by_type[TYPE_STREAM + 1]; /* under TYPE_NONE, those who wait for any change */

@@ -85,12 +85,20 @@ void client_end_command(struct client *client, const struct command *command)
         client->tracker.mode &= ~(unsigned)TRACK_EXCEPTION;
 }
 
+static void set_holds(struct client *client, unsigned holds)
+{
+    client->engine->waiting_count -= client_is_waiting(client);
+    client->holds = holds;
+    client->engine->waiting_count += client_is_waiting(client);
+}
+
 void client_free(struct client *client)
 {
     struct engine *engine = client->engine;
     client_reset(client);
     blocking_leave(client);
     replication_forget(client);
+    set_holds(client, 0);
     map_remove(&engine->clients_by_id, id_name(&client->id));
     client_set_runnable(client, false);
     if (client->is_pending)
@@ -140,7 +148,7 @@ static void close_if_waiting_in_vain(struct client *client)
 
 NOINLINE void client_hold(struct client *client, enum hold reason)
 {
-    client->holds |= reason;
+    set_holds(client, client->holds | reason);
     client_postpone(client);
     close_if_waiting_in_vain(client);
 }
@@ -149,7 +157,7 @@ void client_release(struct client *client, enum hold reason)
 {
     if (!(client->holds & reason))
         return;
-    client->holds &= ~(unsigned)reason;
+    set_holds(client, client->holds & ~(unsigned)reason);
     client_set_runnable(client, true);
     client_set_pending(client);
 }

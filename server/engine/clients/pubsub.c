@@ -15,18 +15,21 @@ void pubsub_free(struct pubsub *pubsub)
     buffer_free(&pubsub->message);
 }
 
-static void recount(struct subscriber *subscriber)
+static void recount(struct client *client)
 {
+    struct subscriber *subscriber = &client->subscriber;
+    client->engine->pubsub.client_count -= subscriber->total != 0;
     subscriber->total = 0;
     for (int kind = 0; kind < TOPIC_KINDS; kind++)
         subscriber->total += subscriber->kinds[kind].count;
+    client->engine->pubsub.client_count += subscriber->total != 0;
 }
 
 void pubsub_join(struct client *client, enum topic_kind kind, struct bytes name)
 {
     registry_join(&client->engine->pubsub.kinds[kind], client, &client->subscriber.kinds[kind],
                   name);
-    recount(&client->subscriber);
+    recount(client);
 }
 
 void pubsub_leave(struct client *client, enum topic_kind kind, struct bytes name)
@@ -35,14 +38,14 @@ void pubsub_leave(struct client *client, enum topic_kind kind, struct bytes name
     struct interest *interest = registry_interest(registry, client, name);
     if (interest)
         registry_leave(registry, &client->subscriber.kinds[kind], interest);
-    recount(&client->subscriber);
+    recount(client);
 }
 
 void pubsub_leave_all(struct client *client)
 {
     for (int kind = 0; kind < TOPIC_KINDS; kind++)
         registry_leave_all(&client->engine->pubsub.kinds[kind], &client->subscriber.kinds[kind]);
-    recount(&client->subscriber);
+    recount(client);
 }
 
 static size_t deliver(const struct topic *topic, enum topic_kind kind, struct bytes channel,

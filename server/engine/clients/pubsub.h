@@ -7,6 +7,7 @@ enum topic_kind { TOPIC_CHANNEL, TOPIC_PATTERN, TOPIC_SHARD, TOPIC_KINDS };
 
 struct pubsub {
     struct registry kinds[TOPIC_KINDS];
+    size_t client_count;
     struct buffer channel, message; /* room for building an event */
 };
 

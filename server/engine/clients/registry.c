@@ -67,8 +67,14 @@ struct interest *registry_join(struct registry *registry, struct client *client,
     TAILQ_INSERT_TAIL(&topic->interests, interest, topic_link);
     TAILQ_INSERT_TAIL(&own->list, interest, client_link);
     topic->count++;
-    own->count++;
+    registry->client_count += !own->count++;
     return interest;
+}
+
+void registry_move_behind(struct interest *interest, struct interest *ahead)
+{
+    TAILQ_REMOVE(&interest->topic->interests, interest, topic_link);
+    TAILQ_INSERT_AFTER(&interest->topic->interests, ahead, interest, topic_link);
 }
 
 void registry_leave(struct registry *registry, struct interests *own, struct interest *interest)
@@ -78,7 +84,7 @@ void registry_leave(struct registry *registry, struct interests *own, struct int
     TAILQ_REMOVE(&topic->interests, interest, topic_link);
     TAILQ_REMOVE(&own->list, interest, client_link);
     mem_free(interest);
-    own->count--;
+    registry->client_count -= !--own->count;
     if (--topic->count)
         return;
     TAILQ_REMOVE(&registry->topics, topic, link);

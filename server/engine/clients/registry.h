@@ -36,6 +36,7 @@ struct registry {
     struct table by_name;
     struct table pairs; /* the interests, by client and topic */
     TAILQ_HEAD(, topic) topics;
+    size_t client_count;
     struct buffer key_name;
 };
 
@@ -50,6 +51,8 @@ struct interest *registry_interest(const struct registry *registry, struct clien
 /* `own` may start as all zeroes. Joining twice gives the first interest again. */
 struct interest *registry_join(struct registry *registry, struct client *client,
                                struct interests *own, struct bytes name);
+/* Both are of one topic. */
+void registry_move_behind(struct interest *interest, struct interest *ahead);
 void registry_leave(struct registry *registry, struct interests *own, struct interest *interest);
 void registry_leave_all(struct registry *registry, struct interests *own);
 
