@@ -1,4 +1,5 @@
 /* Hashes, apart from the deadlines of their fields. */
+#include "base/hints.h"
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/collection.h"
@@ -9,7 +10,7 @@
 
 enum { REPLY_COUNT, REPLY_OK };
 
-static enum status hset(struct call *call)
+static FLATTEN enum status hset(struct call *call)
 {
     if (call->argc % 2)
         return ERR_ARITY;
@@ -39,7 +40,7 @@ static bool write_field(struct call *call, struct bytes name, struct member *fie
     return found;
 }
 
-static enum status hget(struct call *call)
+static FLATTEN enum status hget(struct call *call)
 {
     struct member field;
     write_field(call, call->argv[2], &field);

@@ -1,11 +1,12 @@
 /* Lists: pushing, reading and editing. */
 #include "store/list.h"
+#include "base/hints.h"
 #include "base/number.h"
 #include "commands/arguments.h"
 #include "commands/families.h"
 #include "commands/sequence_arguments.h"
 
-static enum status push(struct call *call)
+static FLATTEN enum status push(struct call *call)
 {
     list_push(call->key, (enum end)call->command->variant, call->argv + 2, call->argc - 2);
     return reply_integer(call, (int64_t)list_length(call->key));

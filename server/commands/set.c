@@ -1,11 +1,12 @@
 /* Sets, apart from their algebra and the deadlines of their members. */
+#include "base/hints.h"
 #include "base/number.h"
 #include "commands/collection.h"
 #include "commands/families.h"
 #include "commands/sequence_arguments.h"
 #include "store/sample.h"
 
-static enum status sadd(struct call *call)
+static FLATTEN enum status sadd(struct call *call)
 {
     int64_t added = 0;
     for (size_t i = 2; i < call->argc; i++) {

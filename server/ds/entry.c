@@ -223,8 +223,8 @@ struct entry *entry_rename(struct entry *entry, struct bytes name)
     return move(entry, entry, name, entry_value_len(entry));
 }
 
-static NOINLINE struct entry *change_shape(struct entry *entry, unsigned word_count,
-                                           size_t value_len)
+static FLATTEN NOINLINE struct entry *change_shape(struct entry *entry, unsigned word_count,
+                                                   size_t value_len)
 {
     struct bytes name = entry_name(entry), old = entry_value(entry);
     unsigned old_words = entry->word_count;

@@ -10,6 +10,7 @@
 
 #include <netinet/tcp.h>
 #include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -83,10 +84,11 @@ static void end_input(struct connection *connection)
         client_end_input(connection->client);
 }
 
-/* Returns 0 if nothing has come. */
+/* Returns 0 if nothing has come. Here and in write_socket, libc's own wrapper would spend two
+ * atomic operations on making the call a point at which to cancel the thread. */
 static size_t read_socket(struct connection *connection, char *space, size_t room)
 {
-    ssize_t size = recv(connection->socket.descriptor, space, room, 0);
+    ssize_t size = syscall(SYS_recvfrom, connection->socket.descriptor, space, room, 0, NULL, NULL);
     connection->is_drained = size != (ssize_t)room;
     if (size > 0) {
         connection->network->poller.effort += (size_t)size;
@@ -205,7 +207,7 @@ static size_t write_socket(struct connection *connection, struct iovec *vectors,
         return size;
     int descriptor = connection->socket.descriptor;
     ssize_t sent =
-        count == 1 ? send(descriptor, vectors->iov_base, size, MSG_NOSIGNAL)
+        count == 1 ? syscall(SYS_sendto, descriptor, vectors->iov_base, size, MSG_NOSIGNAL, NULL, 0)
                    : sendmsg(descriptor, &(struct msghdr){.msg_iov = vectors, .msg_iovlen = count},
                              MSG_NOSIGNAL);
     connection->is_broken = sent < 0 && errno != EAGAIN;

@@ -11,7 +11,7 @@ enum {
     BRIEF_WORDS = 8,
     BRIEF_BYTES = 16 * 1024,
     ALWAYS_TIMED_CALLS = 256,
-    TIMED_ONE_IN = 32,
+    TIMED_ONE_IN = 64,
     /* No brief command lasts this long, so a lower slow-log threshold times them all. */
     BRIEF_US = 1000,
     SLOW_LOG_WORDS = 32,

@@ -5,8 +5,9 @@
 #include "engine/requests/dispatch.h"
 
 enum {
-    BATCH_REQUESTS = 32,
-    BATCH_PROBES = 32,
+    BATCH_REQUESTS = 64,
+    BATCH_PROBES = 64,
+    VALUE_WEIGHT = 2,  /* in probes, of one that brings a value into cache as well */
     BATCH_WORDS = 512, /* bounds what is parsed again when a batch stops early */
     BUSY_BATCHES = 32,
 };
@@ -102,14 +103,17 @@ static void serve(struct request *request)
  * keys are prefetched a few at a time, or they would evict each other. */
 static size_t prepare(struct batch *batch, const struct word_list *words)
 {
-    size_t end = batch->served, probe_count = 0;
-    for (; end < batch->count && probe_count < BATCH_PROBES; end++) {
+    size_t end = batch->served, probe_count = 0, weight = 0;
+    for (; end < batch->count && weight < BATCH_PROBES; end++) {
         struct request *request = &batch->requests[end];
         if (!request->word_count || request->client->stopped)
             continue;
-        probe_count +=
+        struct probe *probes = batch->probes + probe_count;
+        size_t added =
             call_prepare(&request->call, request->client, words->words + request->first_word,
-                         request->word_count, batch->probes + probe_count);
+                         request->word_count, probes);
+        probe_count += added;
+        weight += added && probes->reads_value ? VALUE_WEIGHT * added : added;
         request->call.size = request->parsed.size;
     }
     prefetch_keys(batch->probes, probe_count);
