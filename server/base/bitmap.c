@@ -10,7 +10,12 @@
 
 typedef uint64_t vector __attribute__((vector_size(64), aligned(1), may_alias));
 
-enum { VECTOR = sizeof(vector), WORD = sizeof(uint64_t), LANES = VECTOR / WORD };
+enum {
+    VECTOR = sizeof(vector),
+    WORD = sizeof(uint64_t),
+    LANES = VECTOR / WORD,
+    ALIGNED_FROM = 4096
+};
 
 /* The processor's own prefetching stops at the end of each page. */
 INLINED void prefetch_ahead(const char *data, size_t at, size_t size, size_t len)
@@ -83,7 +88,11 @@ uint64_t bitmap_count(const char *data, uint64_t first, uint64_t last)
 {
     unsigned before = (uint8_t)data[first / 8] >> (8 - first % 8);
     unsigned after = (uint8_t)data[last / 8] & (bit_mask(last) - 1);
-    return count_bytes(data + first / 8, last / 8 - first / 8 + 1) -
+    const char *start = data + first / 8;
+    size_t len = last / 8 - first / 8 + 1;
+    /* Vectors that span two cache lines take half as long again. */
+    size_t lead = len > ALIGNED_FROM ? -(uintptr_t)start % VECTOR : 0;
+    return (lead ? count_bytes(start, lead) : 0) + count_bytes(start + lead, len - lead) -
            (uint64_t)__builtin_popcount(before << 8 | after);
 }
 

@@ -5,7 +5,7 @@
 #include "base/chance.h"
 #include "base/memory.h"
 
-enum { ROUNDS = 400, LONGEST = 3500, MOST_SOURCES = 4 };
+enum { ROUNDS = 400, LONGEST = 9000, MOST_SOURCES = 4 };
 
 static bool bit_of(struct bytes bitmap, uint64_t bit)
 {
