@@ -33,10 +33,12 @@ static enum status hsetnx(struct call *call)
 static bool write_field(struct call *call, struct bytes name, struct member *field)
 {
     bool found = members_get(call->key, name, field);
-    if (found)
-        write_bulk(call->out, field->value);
-    else
+    if (!found)
         write_null(call->out);
+    else if (call->key->entry->large)
+        output_write_value(call->client, field->place, field->value);
+    else
+        write_bulk(call->out, field->value);
     return found;
 }
 

@@ -297,6 +297,7 @@ void large_update(struct large_members *large, const struct member *member, stru
     if (reorders)
         leave_order(large, member->place);
     struct entry *entry = reshape(large, member, value.len, deadline);
+    entry_reclaim(entry);
     memcpy(entry_data(entry), value.data, value.len);
     if (reorders)
         enter_order(large, entry);

@@ -31,6 +31,26 @@ def test_a_reply_keeps_the_value_of_its_moment(connection, size):
         assert replies[1] == value and replies[3] == outcome, change[0]
 
 
+def test_a_reply_keeps_the_field_of_its_moment(connection):
+    value = random.Random(4).randbytes(70_000)
+    changes = [
+        (("HSET", "h", "f", value[::-1]), value[::-1]),
+        (("HSET", "h", "f", value[:-1][::-1]), value[:-1][::-1]),
+        (("HSET", "h", "f", "short"), b"short"),
+        (("HSETEX", "h", "EX", 1000, "FIELDS", 1, "f", value[::-1]), value[::-1]),
+        (("HGETEX", "h", "EX", 1000, "FIELDS", 1, "f"), value),
+        (("HGETEX", "h", "PXAT", 1, "FIELDS", 1, "f"), None),
+        (("HGETDEL", "h", "FIELDS", 1, "f"), None),
+        (("FLUSHALL",), None),
+    ]
+    for change, outcome in changes:
+        read = ("HGET", "h", "f")
+        replies = pipeline(
+            connection, [("DEL", "h"), ("HSET", "h", "f", value), read, change, read]
+        )
+        assert replies[2] == value and replies[4] == outcome, change[0]
+
+
 @pytest.mark.parametrize("removal", ["DEL k", "SET k short", "PEXPIRE k 1", "FLUSHALL"])
 def test_a_huge_reply_outlasts_its_key(start, removal):
     server = start("--appendonly", "no")
